@@ -1,0 +1,1 @@
+"""Speed, parity and peer benchmarks."""

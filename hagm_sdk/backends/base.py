@@ -1,0 +1,49 @@
+"""What every back end offers: token ids in, cells out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+TokenIds = NDArray[np.int32]
+
+MAX_WIDTH = 16
+"""The widest beam. Every grid has at least this many cells."""
+
+
+class Beams(NamedTuple):
+    """The search's result for a batch. Each row's beams come best first."""
+
+    codes: NDArray[np.int64]
+    """(rows, width): complete cell codes, as `Grid` defines them."""
+    log_probs: NDArray[np.float32]
+    """(rows, width)"""
+    signals: NDArray[np.float32]
+    """(rows, 2), from the encoder: the logit of "none of these", and the log of its own spread."""
+
+
+class Backend(ABC):
+    """Runs a model. Every method is safe to call from any thread."""
+
+    name: str
+    precision: str
+    batch_tokens: int
+    """How many tokens, padding included, a batch should hold for the best throughput."""
+
+    @abstractmethod
+    def search(self, ids: TokenIds, width: int) -> Beams:
+        """The `width` likeliest cells for each row of `ids`, which is padded on the right."""
+
+    def search_many(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+        """`search` for each batch in turn.
+
+        Drawing from `batches` is what prepares their text, so a back end that draws ahead
+        overlaps that work with its own.
+        """
+        return (self.search(ids, width) for ids in batches)
+
+    @abstractmethod
+    def close(self) -> None:
+        """Free what the back end holds. Closing twice is harmless."""

@@ -1,0 +1,1 @@
+"""Address text: one normalizer, parser and tokenizer for training and serving."""

@@ -1,0 +1,1 @@
+"""The PyTorch model, the preparation of its data, and training."""
