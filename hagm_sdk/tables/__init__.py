@@ -1,0 +1,6 @@
+"""Users' tables: CSV, TSV, Excel, Parquet and JSON Lines, through one reader."""
+
+from hagm_sdk.tables.columns import Columns
+from hagm_sdk.tables.places import Places, read_places, read_texts
+
+__all__ = ["Columns", "Places", "read_places", "read_texts"]

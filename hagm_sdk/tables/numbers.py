@@ -1,0 +1,52 @@
+"""Coordinates as people write them in cells."""
+
+import math
+import re
+import unicodedata
+
+_NUMBER = r"\d+(?:\.\d+)?"
+_ANGLE = re.compile(
+    rf"(?P<before>[-+NSEW]?)(?P<degrees>{_NUMBER})"
+    rf"(?:[°度:](?:(?P<minutes>{_NUMBER})['′’分:]?(?:(?P<seconds>{_NUMBER})(?:[\"”秒]|''|′′)?)?)?)?"
+    r"(?P<after>[NSEW]?)"
+)
+_GROUPED = re.compile(r"-?\d{1,3}([,.])\d{3}(\1\d{3})*((?!\1)[,.]\d+)?")
+_BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+
+
+def parse_number(text: str, metres: bool = False) -> float:
+    """Read 25.05, 25,05, 25.05°N or 25°03'00"N, and in `metres` 2,772,300 too. Otherwise NaN."""
+    if not metres:
+        try:
+            return number if math.isfinite(number := float(text)) else math.nan
+        except ValueError:
+            pass
+    text = _plain(text.replace("º", "°")).upper().lstrip("'")
+    if metres:
+        text = re.sub(r"[ '’]", "", text)
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        return parse_number(text)
+    angle = _ANGLE.fullmatch(re.sub(r"(?<!\d) | (?!\d)", "", text).replace(",", "."))
+    if angle is None:
+        return math.nan
+    degrees, minutes, seconds = (
+        float(angle[unit] or 0) for unit in ("degrees", "minutes", "seconds")
+    )
+    sign = -1 if {angle["before"], angle["after"]} & set("-SW") else 1
+    return sign * (degrees + minutes / 60 + seconds / 3600)
+
+
+def split_pair(text: str) -> tuple[str, str]:
+    """The two numbers of "a, b", "a;b", "a b", "(a, b)", WKT or GeoJSON, or two blanks."""
+    text = _plain(text)
+    if inner := _BRACKETED.search(text):
+        text = inner[1].strip()
+    for separator in (r"[;|/]", r",\s", r"\s+", ","):
+        if len(parts := re.split(separator, text)) == 2:
+            return parts[0].rstrip(", "), parts[1].lstrip(", ")
+    return "", ""
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").strip()
