@@ -1,1 +1,7 @@
 """An offline neural geocoder that you train on your own table of addresses."""
+
+from hagm_sdk.errors import HagmError
+from hagm_sdk.geocoder import Geocoder
+from hagm_sdk.results import Candidate, Result, Results, Source, Status
+
+__all__ = ["Candidate", "Geocoder", "HagmError", "Result", "Results", "Source", "Status"]

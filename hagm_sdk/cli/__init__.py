@@ -1,0 +1,32 @@
+"""The `hagm-sdk` command. Each subcommand parses, calls and prints; it imports what it needs late."""
+
+import logging
+import sys
+
+import typer
+
+from hagm_sdk.cli import geocode, train
+from hagm_sdk.errors import HagmError
+
+app = typer.Typer(
+    help="An offline neural geocoder that you train on your own table of addresses.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.train)
+app.command()(geocode.geocode)
+app.command()(train.town)
+
+
+def main() -> None:
+    """Run the command line, turning a user's mistake into one line and exit status 1."""
+    for package in ("hagm_sdk", "hagm_train", "hagm_export", "hagm_bench"):
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.WARNING if package == "hagm_sdk" else logging.INFO)
+        logger.addHandler(logging.StreamHandler())
+    try:
+        app()
+    except (HagmError, OSError) as error:
+        sys.exit(f"Error: {error}")

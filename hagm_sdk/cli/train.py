@@ -1,0 +1,58 @@
+"""`train`, and `town`, which makes something to train on."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from hagm_sdk.cli import options
+from hagm_sdk.errors import require
+
+
+def train(
+    table: options.Table,
+    out: Annotated[Path, Option(help="The run folder to write.")],
+    text: options.Text = None,
+    lat: options.Lat = None,
+    lon: options.Lon = None,
+    point: options.Point = None,
+    encoding: options.Encoding = None,
+    crs: options.Crs = None,
+    preset: Literal["compact", "paper"] = "compact",
+    encoder: Annotated[str | None, Option(help="A BERT-like model's hub name or folder.")] = None,
+    level: Annotated[int, Option(help="The S2 level of the answers; 20 is about 9 m.")] = 20,
+    epochs: Annotated[int | None, Option(help="Default: as the preset and table call for.")] = None,
+    seed: int = 0,
+    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished training.")] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a model on a table of addresses and coordinates."""
+    hagm_train = require("hagm_train", "train")
+    from hagm_sdk.tables import Columns
+
+    hagm_train.train(
+        table,
+        out,
+        hagm_train.Settings(preset, encoder, level, epochs, seed),
+        columns=Columns(text or (), lat, lon, point, encoding),
+        crs=crs,
+        resume=resume,
+        overwrite=overwrite,
+        progress=True,
+    )
+    typer.echo(f"Wrote {out}. Next: hagm-sdk export {out} --out model")
+
+
+def town(
+    out: Annotated[Path, Argument(help="The CSV file to write.")],
+    streets: int = 12,
+    language: Literal["zh", "en"] = "zh",
+    seed: int = 0,
+) -> None:
+    """Write the addresses of a synthetic town, to try training on."""
+    from hagm_sdk.synthetic import synthetic_town, write_rows
+
+    rows = synthetic_town(streets, language, seed=seed)
+    write_rows(rows, out)
+    typer.echo(f"Wrote {len(rows):,} synthetic addresses to {out}, such as {rows[0].address}")

@@ -1,0 +1,127 @@
+"""What a geocoder returns."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hagm_sdk.geo import Floats
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+Objects = NDArray[np.object_]
+
+
+class Status(StrEnum):
+    """Whether a text got an answer, and if not, why."""
+
+    OK = "ok"
+    EMPTY = "empty"
+    TOO_LONG = "too_long"
+    NOT_FOUND = "not_found"
+
+
+class Source(StrEnum):
+    """Where an answer came from."""
+
+    EXACT = "exact"
+    """The address is in the address book."""
+    INTERPOLATED = "interpolated"
+    """Its street is in the book, and the house number is placed by its neighbours."""
+    CROSSING = "crossing"
+    """It names two streets of the book that meet."""
+    SIMILAR = "similar"
+    """The model's answer, drawn toward stored places of like text."""
+    MODEL = "model"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The answer to one text. Unless `status` is "ok", every other field is None."""
+
+    status: Status
+    lat: float | None = None
+    lon: float | None = None
+    radius_m: float | None = None
+    """The true point lies within this distance nine times in ten."""
+    token: str | None = None
+    """The S2 cell of the answer: the wider the radius, the coarser."""
+    source: Source | None = None
+    matched: str | None = None
+    """The address book's text that the answer rests on."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields by name, ready for JSON."""
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One of the places that a text may name."""
+
+    lat: float
+    lon: float
+    token: str
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Results(Sequence[Result]):
+    """The answers to many texts, in their order, as NumPy columns. `results[i]` is a `Result`."""
+
+    lat: Floats
+    lon: Floats
+    status: Objects
+    radius_m: Floats
+    token: Objects
+    source: Objects
+    matched: Objects
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Results"]) -> "Results":
+        """Several results as one."""
+        columns = zip(*(part.columns().values() for part in parts), strict=True)
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, columns))
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The columns by name."""
+        return {column.name: getattr(self, column.name) for column in fields(self)}
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Results": ...
+    def __getitem__(self, index: int | slice) -> "Result | Results":
+        if isinstance(index, slice):
+            return Results(*(column[index] for column in self.columns().values()))
+        status = self.status[index]
+        if status != Status.OK:
+            return Result(status)
+        numbers = self.lat.item(index), self.lon.item(index), self.radius_m.item(index)
+        return Result(status, *numbers, self.token[index], self.source[index], self.matched[index])
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """A table with the same columns and types whatever the rows hold, and nulls for NaN."""
+        import pyarrow as pa
+
+        return pa.table(
+            {
+                name: pa.array(
+                    column, pa.string() if column.dtype == object else None, from_pandas=True
+                )
+                for name, column in self.columns().items()
+            }
+        )
+
+    def to_pandas(self, index: Any = None) -> "pandas.DataFrame":
+        """A data frame. Pass the index of the series that was geocoded to line the two up."""
+        frame = self.to_arrow().to_pandas()
+        return frame if index is None else frame.set_axis(index)

@@ -1,0 +1,60 @@
+"""The one normalizer, for training and serving alike.
+
+A batch is normalized as one string with an address to a line, so each rule costs one call into
+the regular-expression engine. No rule may match across a line break.
+"""
+
+import re
+from collections.abc import Sequence
+
+from hagm_sdk.text import chinese, details
+from hagm_sdk.text.characters import fold
+from hagm_sdk.text.words import SHORT_FORMS
+
+MAX_CHARACTERS = 1000
+"""The longest text that is taken for an address."""
+
+_PLACEHOLDERS = frozenset(
+    ["nan", "none", "null", "nil", "na", "n & a", "nat", "无", "暂无", "未知", "不详", "空"]
+)
+_LOOSE_DASH = re.compile(r"-(?:(?<!\d-)|(?![\da-z]))")
+_LOOSE_SLASH = re.compile(r"/(?:(?<!\d/)|(?!\d))")
+_SPACED_FRACTION = re.compile(r" (?<=\d ) *(?=\d/\d\b)")
+_COMMAS = re.compile(r", (?:, )+")
+_NUMBER_COMMA = re.compile(r"^(\d{1,5}(?:-?[a-z]| [a-z])?) ,", re.MULTILINE)
+_PUNCTUATION = {".": " ", "*": " ", "#": " ", "+": " & ", "@": " & ", "&": " & "}
+_PUNCTUATION |= dict.fromkeys("(),", " , ")
+
+
+def _split_words(text: str) -> str:
+    """Leave single spaces between words in their short forms, and set off the marks that count."""
+    text = _SPACED_FRACTION.sub("-", _LOOSE_SLASH.sub(" & ", _LOOSE_DASH.sub(" ", text)))
+    for mark, replacement in _PUNCTUATION.items():
+        text = text.replace(mark, replacement)
+    words = text.replace("\n", " \0 ").split()
+    text = _COMMAS.sub(", ", " ".join(map(SHORT_FORMS.get, words, words)))
+    return "\n".join([line.strip(" ,&") for line in text.split("\0")])
+
+
+def normalize_batch(texts: Sequence[str], *, keep_details: bool = False) -> list[str]:
+    """The normal form of each text, which is "" for one that names nothing."""
+    if not texts:
+        return []
+    text = "\n".join(texts)
+    if text.count("\n") >= len(texts):
+        text = "\n".join([line.replace("\n", ",") for line in texts])
+    text = fold(text)
+    if not keep_details:
+        text = details.remove_latin_flats(details.remove_contacts(text))
+    text = _NUMBER_COMMA.sub(r"\1", _split_words(text))
+    if not text.isascii():
+        text = chinese.arabic_numerals(chinese.close_gaps(text))
+        if not keep_details:
+            text = details.remove_han_flats(text)
+        text = chinese.standard_form(text)
+    return ["" if line in _PLACEHOLDERS else line for line in text.split("\n")]
+
+
+def normalize(text: str) -> str:
+    """The normal form of one text."""
+    return normalize_batch([text])[0]

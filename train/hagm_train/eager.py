@@ -1,0 +1,27 @@
+"""The PyTorch model behind the back-end interface: for validation, and as the reference."""
+
+import torch
+
+from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_train.model import HAGM
+
+
+class EagerBackend(Backend):
+    """Runs a model, which must be in evaluation mode, on the device that it is on."""
+
+    name = "pytorch"
+    precision = "fp32"
+
+    def __init__(self, model: HAGM) -> None:
+        self.model = model
+        self.device = model.digit_mask.device
+        self.batch_tokens = 2048 if self.device.type == "cpu" else 16384
+
+    @torch.inference_mode()
+    def search(self, ids: TokenIds, width: int) -> Beams:
+        encoded = self.model.encode(torch.from_numpy(ids).to(self.device))
+        found = (*self.model.search(encoded, width), encoded.signals)
+        return Beams(*(tensor.cpu().numpy() for tensor in found))
+
+    def close(self) -> None:
+        """The model is the caller's, so there is nothing to free."""

@@ -1,0 +1,126 @@
+"""The two encoders: a small BERT trained from scratch, and any pretrained BERT-like model."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class CompactShape:
+    """The compact encoder's sizes."""
+
+    tokens: int
+    parts: int
+    parts_per_token: int
+    window: int
+    width: int = 128
+    layers: int = 2
+    heads: int = 4
+    feed_forward: int = 384
+    dropout: float = 0.0
+    part_dropout: float = 0.0
+
+
+class Layer(nn.Module):
+    """A pre-norm transformer layer that knows how far apart two tokens are, not where they stand.
+
+    An address thus reads the same after any preamble.
+    """
+
+    offsets: Tensor
+    REACH = 8
+
+    def __init__(self, shape: CompactShape) -> None:
+        super().__init__()
+        self.heads, self.head_width = shape.heads, shape.width // shape.heads
+        self.attention_norm = nn.LayerNorm(shape.width)
+        self.qkv = nn.Linear(shape.width, 3 * shape.width)
+        self.merge = nn.Linear(shape.width, shape.width)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(shape.width),
+            nn.Linear(shape.width, shape.feed_forward),
+            nn.ReLU(),
+            nn.Linear(shape.feed_forward, shape.width),
+        )
+        self.dropout = nn.Dropout(shape.dropout)
+        # Half of the heads start out looking at a near neighbour, the others at everything.
+        self.offset_bias = nn.Parameter(torch.zeros(shape.heads, 2 * self.REACH + 1))
+        with torch.no_grad():
+            for head in range(shape.heads // 2):
+                self.offset_bias[head, self.REACH + (head // 2 + 1) * (-1) ** (head + 1)] = 3
+        position = torch.arange(shape.window)
+        offsets = (position - position[:, None]).clamp(-self.REACH, self.REACH) + self.REACH
+        self.register_buffer("offsets", offsets, persistent=False)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        length = states.shape[1]
+        qkv = self.qkv(self.attention_norm(states)).unflatten(-1, (3 * self.heads, self.head_width))
+        query, key, value = qkv.transpose(1, 2).split(self.heads, dim=1)
+        bias = self.offset_bias[:, self.offsets][:, :length, :length]
+        scores = (query * self.head_width**-0.5) @ key.transpose(2, 3) + bias + mask[:, None]
+        attended = (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
+        states = states + self.dropout(self.merge(attended))
+        return states + self.dropout(self.feed_forward(states))
+
+
+class CompactEncoder(nn.Module):
+    """A few transformer layers over tokens that are sums of their parts."""
+
+    parts: Tensor
+
+    def __init__(self, shape: CompactShape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.register_buffer(
+            "parts", torch.zeros(shape.tokens, shape.parts_per_token, dtype=torch.int32)
+        )
+        self.embedding = nn.Embedding(shape.parts, shape.width, padding_idx=0)
+        self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
+        self.norm = nn.LayerNorm(shape.width)
+
+    @torch.no_grad()
+    def set_parts(self, table: Tensor, names: list[str]) -> None:
+        """Take a vocabulary's part table. Numbers that are close start with close embeddings."""
+        self.parts.copy_(table)
+        weight = self.embedding.weight
+        weight[1:].normal_(std=0.3)
+        wavelengths = torch.logspace(math.log10(6), math.log10(600), self.shape.width // 4)
+        for row, name in enumerate(names):
+            if " tens " in name:
+                phase = 2 * math.pi * int(name.split()[-1]) / wavelengths
+                weight[row] = 0
+                weight[row, : 2 * len(phase)] = torch.cat([phase.sin(), phase.cos()])
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """The embedding of each token."""
+        parts = self.parts[ids]
+        if not self.training:
+            return self.embedding(parts).sum(2)
+        # The same sum, by an operator that trains faster but has no plain form in ONNX.
+        parts = parts * (torch.rand(parts.shape, device=ids.device) >= self.shape.part_dropout)
+        sums = nn.functional.embedding_bag(
+            parts.flatten(0, 1), self.embedding.weight, mode="sum", padding_idx=0
+        )
+        return sums.unflatten(0, ids.shape)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        states = self.embed(ids)
+        for layer in self.layers:
+            states = layer(states, mask)
+        return self.norm(states)
+
+
+class PretrainedEncoder(nn.Module):
+    """A BERT-like model from `transformers`."""
+
+    def __init__(self, bert: Any) -> None:
+        super().__init__()
+        self.bert = bert
+        self.bert.pooler = None
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        # `transformers` takes a mask of four dimensions as it is, so ours stays safe in FP16.
+        return self.bert(input_ids=ids, attention_mask=mask[:, None])[0]

@@ -1,0 +1,94 @@
+"""What the model is shown: the table's places, and those that the table implies."""
+
+import random
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from hagm_sdk.geo import Floats
+from hagm_sdk.streets import Door, Street, group_by_street, rank
+from hagm_sdk.text.parse import Address
+
+_MOST_SLACK_M = 60.0
+_LONGEST_GAP = 60
+_CROSSING_M = 45.0
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Addresses and their points."""
+
+    addresses: list[Address]
+    xyz: Floats
+
+    @classmethod
+    def of(cls, pairs: list[tuple[Address, Floats]]) -> "Examples":
+        """Examples from pairs, of which there may be none."""
+        return cls(
+            [address for address, _ in pairs], np.array([p for _, p in pairs]).reshape(-1, 3)
+        )
+
+    def __len__(self) -> int:
+        return len(self.addresses)
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(self.addresses + other.addresses, np.concatenate([self.xyz, other.xyz]))
+
+
+def free_text_share(addresses: list[Address]) -> float:
+    """The share of rows that are more than a door plate, such as names of shops and buildings."""
+    counts = Counter(part for address in addresses for part in (address.before, address.after))
+    plain = sum(
+        address.number is not None and min(counts[address.before], counts[address.after]) >= 5
+        for address in addresses
+    )
+    return 1 - plain / len(addresses)
+
+
+def missing_doors(table: Examples, most: int, rng: random.Random) -> Examples:
+    """The house numbers that the table skips, placed between close neighbours."""
+    points = table.xyz.tolist()
+    found = []
+    for rows in group_by_street(table.addresses, table.xyz):
+        addresses = [table.addresses[row] for row in rows]
+        street = Street(
+            [
+                Door(address.number or 0, rank(address.suffix), points[row], row)
+                for row, address in zip(rows, addresses, strict=True)
+            ]
+        )
+        for side in street.sides:
+            for low, high in zip(side, side[1:], strict=False):
+                if high.number - low.number > _LONGEST_GAP:
+                    continue
+                for number in range(low.number + 2, high.number, 2):
+                    estimate = street.between(number)
+                    if estimate and estimate.slack_m < _MOST_SLACK_M:
+                        address = table.addresses[estimate.nearest.row]
+                        found.append((address._replace(number=number, suffix=""), estimate.point))
+    return Examples.of(rng.sample(found, min(most, len(found))))
+
+
+def crossings(table: Examples) -> Examples:
+    """Pairs of streets, at the point where their doors come closest."""
+    doors = [row for row, address in enumerate(table.addresses) if address.number is not None]
+    if len(doors) < 2:
+        return Examples.of([])
+    xyz, names = table.xyz[doors], [table.addresses[row].street for row in doors]
+    street_of = np.unique(names, return_inverse=True)[1]
+    metres, near = KDTree(xyz).query(xyz, k=12, distance_upper_bound=_CROSSING_M)
+    first, column = np.nonzero(np.isfinite(metres))
+    second = near[first, column]
+    order = np.argsort(metres[first, column], kind="stable")
+    order = order[street_of[first[order]] != street_of[second[order]]]
+    closest = np.unique(
+        street_of[first[order]] * len(doors) + street_of[second[order]], return_index=True
+    )[1]
+    found = []
+    for one, other in zip(first[order[closest]], second[order[closest]], strict=True):
+        address = table.addresses[doors[one]]
+        street = f"{names[one]} & {names[other]}"
+        found.append((address._replace(street=street, number=None), (xyz[one] + xyz[other]) / 2))
+    return Examples.of(found)

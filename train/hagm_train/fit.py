@@ -1,0 +1,129 @@
+"""The training loop, and the checkpoint that lets it go on after a kill."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from hagm_sdk.folders import writing_file
+from hagm_train.batches import Batch, Batches
+from hagm_train.model import HAGM
+from hagm_train.optimizers import Optimizers
+
+CHECKPOINT = "checkpoint.safetensors"
+_CHECKPOINT_EVERY_S = 10.0
+
+Scores = dict[str, float]
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware computes in it, since emulating it is slower than FP32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def loss_of(model: HAGM, batch: Batch, teacher_forcing: float) -> Tensor:
+    """The cross-entropy summed over the digits, plus what trains the encoder's two signals."""
+    encoded = model.encode(batch.ids)
+    logits = model.spell(encoded, batch.digits, teacher_forcing)
+    spelling = -logits.log_softmax(-1).gather(2, batch.digits[:, :, None]).sum((1, 2))
+    doubt, log_spread = encoded.signals.float().unbind(1)
+    miss = (
+        (model.guess(encoded.memory[:, 0]).float() - batch.offsets).square().sum(1) + 1e-4
+    ).sqrt()
+    guessing = miss * (-log_spread).exp() + log_spread  # A Laplace likelihood.
+    doubting = functional.binary_cross_entropy_with_logits(doubt, batch.made_up)
+    return ((spelling + 0.2 * guessing) * (1 - batch.made_up)).mean() + doubting
+
+
+class Fit:
+    """A training in progress. `best` holds the weights that validated best so far."""
+
+    def __init__(self, model: HAGM, batches: Batches, folder: Path) -> None:
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.dtype = fast_dtype(self.device)
+        self.model = model.to(self.device)
+        self.batches = batches
+        self.optimizers = Optimizers(model, batches.recipe, self.dtype)
+        self.checkpoint = folder / CHECKPOINT
+        self.history: list[Scores] = []
+        self.best: dict[str, Tensor] = {}
+        if self.checkpoint.exists():
+            self._restore()
+
+    def _save(self) -> None:
+        groups = {
+            "model": self.model.state_dict(),
+            "best": self.best,
+            "optimizer": self.optimizers.tensors(),
+        }
+        tensors = {
+            f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()
+        }
+        with writing_file(self.checkpoint) as scratch:
+            save_file(tensors, scratch, metadata={"history": json.dumps(self.history)})
+
+    def _restore(self) -> None:
+        groups: dict[str, dict[str, Tensor]] = {"model": {}, "best": self.best, "optimizer": {}}
+        for key, tensor in load_file(self.checkpoint).items():
+            group, name = key.split("/")
+            groups[group][name] = tensor.clone()  # Let go of the file, which will be replaced.
+        self.model.load_state_dict(groups["model"])
+        self.optimizers.restore(groups["optimizer"])
+        with safe_open(self.checkpoint, "pt") as file:
+            self.history = json.loads(file.metadata()["history"])
+
+    def _train_epoch(self, epoch: int, bar: tqdm) -> None:
+        recipe = self.batches.recipe
+        torch.manual_seed(self.batches.seed * 100_003 + epoch)
+        self.model.train()
+        done = epoch * recipe.epoch_rows
+        for batch in self.batches.epoch(epoch):
+            batch = Batch(*(tensor.to(self.device) for tensor in batch))
+            with torch.autocast(
+                self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16
+            ):
+                loss = loss_of(self.model, batch, recipe.teacher_forcing)
+            loss.backward()
+            self.optimizers.step(done / (recipe.epochs * recipe.epoch_rows))
+            done += len(batch.ids)
+            bar.update(len(batch.ids))
+        self.model.eval()
+
+    def run(self, validate: Callable[[], Scores], progress: bool) -> None:
+        """Train the epochs that are left. `validate` gives `auc`, `median_m` and `mean_m`."""
+        recipe = self.batches.recipe
+        saved = -_CHECKPOINT_EVERY_S
+        with tqdm(
+            desc="training",
+            total=recipe.epochs * recipe.epoch_rows,
+            initial=len(self.history) * recipe.epoch_rows,
+            unit=" rows",
+            unit_scale=True,
+            mininterval=1,
+            disable=not progress,
+        ) as bar:
+            for epoch in range(len(self.history), recipe.epochs):
+                self._train_epoch(epoch, bar)
+                scores = validate()
+                if all(scores["auc"] >= earlier["auc"] for earlier in self.history):
+                    self.best = {
+                        k: v.to("cpu", copy=True) for k, v in self.model.state_dict().items()
+                    }
+                self.history.append(scores)
+                bar.set_postfix_str(
+                    f"validation median {scores['median_m']:.1f} m, mean {scores['mean_m']:.1f} m"
+                )
+                if time.monotonic() - saved >= _CHECKPOINT_EVERY_S:
+                    self._save()
+                    saved = time.monotonic()

@@ -1,0 +1,99 @@
+"""A run folder: what training writes, and what export and evaluation read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from hagm_sdk.cells import Grid
+from hagm_sdk.errors import FolderError
+from hagm_sdk.manifest import TOKENIZER, read_versioned, write_versioned
+from hagm_sdk.network import Network
+from hagm_sdk.text.tokenizer import Tokenizer
+from hagm_train.eager import EagerBackend
+from hagm_train.encoders import CompactEncoder, CompactShape, PretrainedEncoder
+from hagm_train.model import HAGM, DecoderShape
+
+FORMAT_VERSION = 1
+DESCRIPTION = "run.json"
+WEIGHTS = "weights.safetensors"
+PLACES = "places.parquet"
+
+
+@dataclass(frozen=True)
+class Description:
+    """What `run.json` holds: enough to rebuild the model, and how it came about."""
+
+    grid: dict[str, Any]
+    encoder: dict[str, Any]
+    """The fields of `CompactShape`, or a `transformers` configuration."""
+    decoder: dict[str, Any]
+    window: int
+    pad_id: int
+    beam_width: int
+    crs: str | None
+    settings: dict[str, Any]
+    table_digest: str
+    cleaning: dict[str, Any]
+    history: list[dict[str, float]]
+
+    def new_model(self) -> HAGM:
+        """A model of this shape, with untrained weights."""
+        encoder: CompactEncoder | PretrainedEncoder
+        if "model_type" in self.encoder:
+            from transformers import AutoConfig, AutoModel  # Slow to import, and seldom needed.
+
+            config = AutoConfig.for_model(**self.encoder)
+            encoder = PretrainedEncoder(AutoModel.from_config(config, attn_implementation="eager"))
+            width = config.hidden_size
+        else:
+            encoder = CompactEncoder(CompactShape(**self.encoder))
+            width = encoder.shape.width
+        return HAGM(encoder, width, self.pad_id, DecoderShape(**self.decoder), Grid(**self.grid))
+
+    def write(self, folder: Path) -> None:
+        """Save as the folder's `run.json`."""
+        write_versioned(folder / DESCRIPTION, FORMAT_VERSION, self)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Description":
+        """Load a folder's `run.json`."""
+        try:
+            return cls(**read_versioned(folder / DESCRIPTION, FORMAT_VERSION))
+        except TypeError as error:
+            raise FolderError(f"{folder / DESCRIPTION} is damaged: {error}") from error
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished training, loaded."""
+
+    path: Path
+    description: Description
+    model: HAGM
+    tokenizer: Tokenizer
+    places: pa.Table
+    """The cleaned table: `text` (normalized), `shown`, `lat`, `lon` and `held_out`."""
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Run":
+        """Load a run folder, with the model on the CPU and in evaluation mode."""
+        path = Path(folder)
+        description = Description.read(path)
+        try:
+            model = description.new_model().eval()
+            model.load_state_dict(load_file(path / WEIGHTS))
+            places = pq.read_table(path / PLACES)
+        except (OSError, SafetensorError, RuntimeError, TypeError, ValueError) as error:
+            raise FolderError(f"{path} is damaged: {str(error).splitlines()[0]}") from error
+        tokenizer = Tokenizer(path / TOKENIZER, description.window, description.pad_id)
+        return cls(path, description, model, tokenizer, places)
+
+    def network(self) -> Network:
+        """The model in eager PyTorch, behind the same text handling as an exported one."""
+        backend = EagerBackend(self.model)
+        return Network(self.tokenizer, backend, self.model.grid, self.description.beam_width)

@@ -1,0 +1,101 @@
+"""What a user chooses for a training, and the recipe that follows from that and the table."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from hagm_sdk.cells import Grid
+from hagm_sdk.errors import ConfigError
+from hagm_train.model import DecoderShape
+
+PAPER_ENCODER = "hfl/chinese-roberta-wwm-ext"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `hagm-sdk train`."""
+
+    preset: Literal["compact", "paper"] = "compact"
+    encoder: str | None = None
+    """A BERT-like model's hub name or folder, in place of the preset's encoder."""
+    level: int = 20
+    epochs: int | None = None
+    """None leaves it to the preset."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        Grid(self.level)
+        if self.preset not in ("compact", "paper"):
+            raise ConfigError(f"preset must be compact or paper, not {self.preset!r}")
+        if self.epochs is not None and self.epochs < 1:
+            raise ConfigError(f"epochs must be 1 or more, not {self.epochs}")
+        if self.seed < 0:
+            raise ConfigError(f"seed must be 0 or more, not {self.seed}")
+
+    @property
+    def pretrained(self) -> str | None:
+        """The pretrained encoder to start from, if any."""
+        return self.encoder or (PAPER_ENCODER if self.preset == "paper" else None)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model is shaped and trained. The defaults are sections 3.2 and 4.2.1 of the paper."""
+
+    epochs: int = 200
+    epoch_rows: int = 0
+    """Examples drawn for each epoch."""
+    batch_rows: int = 64
+    decoder: DecoderShape = field(default_factory=DecoderShape)
+    encoder: dict[str, Any] = field(default_factory=dict)
+    """Fields of `CompactShape`, for an encoder that is trained from scratch."""
+    min_piece_count: int = 0
+    teacher_forcing: float = 0.5
+    pretrained_rate: float = 1e-5
+    adam_rate: float = 7e-4
+    embedding_rate: float = 7e-4
+    muon_rate: float = 0.0
+    """Muon trains the weight matrices, unless this is 0."""
+    weight_decay: float = 0.0
+    decay: Literal["exponential", "linear"] = "exponential"
+    skip_shared_digits: bool = False
+    implied_share: float = 0.0
+    """The share of examples that are house numbers which the table skips."""
+    jitter_m: float = 0.0
+    token_dropout: float = 0.0
+    beam_width: int = 1
+
+
+def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
+    """The recipe for a table of `rows` places, of which the share `free_text` are no door plates.
+
+    Door plates are worth learning by heart, as their neighbours are much alike. Names of shops and
+    buildings are not, so they get a shallower model and more noise.
+    """
+    if settings.preset == "paper":
+        return Recipe(epochs=settings.epochs or 200, epoch_rows=rows)
+    loose = free_text > 0.5
+    examples = min(13_000 * math.sqrt(rows), 8e6) * (0.5 if loose else 1)
+    epoch_rows = max(2 * rows, 4000)
+    return Recipe(
+        epochs=settings.epochs or math.ceil(examples / epoch_rows),
+        epoch_rows=epoch_rows,
+        batch_rows=512 if rows > 10_000 else 128,
+        decoder=DecoderShape(
+            width=128, digit_width=64, head_width=512, prefix_slots=0, dropout=0.1 if loose else 0.0
+        ),
+        encoder={"layers": 1, "dropout": 0.1, "part_dropout": 0.2} if loose else {},
+        min_piece_count=5,
+        teacher_forcing=1.0,
+        pretrained_rate=3e-5,
+        adam_rate=3e-3,
+        embedding_rate=2e-2,
+        muon_rate=0.02,
+        weight_decay=0.02,
+        decay="linear",
+        skip_shared_digits=True,
+        implied_share=0.0 if loose else 0.4,
+        jitter_m=15.0 if loose else 3.0,
+        token_dropout=0.15 if loose else 0.0,
+        beam_width=4,
+    )

@@ -1,0 +1,52 @@
+"""Finding the points that a table has put in the wrong place."""
+
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from hagm_sdk.cleaning import Cleaned, Report
+from hagm_sdk.geo import Floats, length
+from hagm_sdk.text.parse import Address, parse
+
+_FAR_FROM_STREET_M = 1000.0
+_FAR_FROM_ALL_M = 30_000.0
+
+
+def _off_their_street(addresses: list[Address], xyz: Floats) -> NDArray[np.bool_]:
+    """Doors far from every other door of their street, though those lie close together."""
+    streets = defaultdict(list)
+    for row, address in enumerate(addresses):
+        if address.number is not None:
+            streets[address.before if address.han else address.after, address.street].append(row)
+    stray = np.zeros(len(addresses), dtype=bool)
+    for rows in streets.values():
+        if len(rows) >= 4 and length(np.ptp(xyz[rows], axis=0)) > _FAR_FROM_STREET_M:
+            nearest = KDTree(xyz[rows]).query(xyz[rows], k=2)[0][:, 1]
+            stray[rows] = nearest > max(_FAR_FROM_STREET_M, 20 * float(np.median(nearest)))
+    return stray
+
+
+def _isolated(xyz: Floats) -> NDArray[np.bool_]:
+    """Points far from all others, by the table's own measure of far."""
+    third_nearest = KDTree(xyz).query(xyz, k=4)[0][:, -1]
+    return third_nearest > max(_FAR_FROM_ALL_M, 20 * float(np.quantile(third_nearest, 0.9)))
+
+
+def without_strays(places: Cleaned, report: Report) -> Cleaned:
+    """Drop the places that only one or two rows vouch for and that fit nowhere."""
+    unconfirmed = np.array([len(lines) <= 2 for lines in places.lines])
+    faults = {
+        "far from the rest of its street": _off_their_street(
+            list(map(parse, places.texts)), places.xyz
+        ),
+        "far from all other addresses": _isolated(places.xyz),
+    }
+    kept = np.ones(len(places.texts), dtype=bool)
+    for reason, faulty in faults.items():
+        rows = np.flatnonzero(kept & faulty & unconfirmed)
+        report.drop(reason, [line for row in rows for line in places.lines[row]])
+        kept[rows] = False
+    report.places = int(kept.sum())
+    return places.take(np.flatnonzero(kept).tolist())

@@ -1,0 +1,186 @@
+"""From a table to a run folder."""
+
+import hashlib
+import logging
+import random
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+from safetensors.torch import save_file
+
+from hagm_sdk.cleaning import Cleaned, Report, clean
+from hagm_sdk.errors import FolderError, TableError
+from hagm_sdk.folders import check_vacant, publish
+from hagm_sdk.geo import length, to_latlon
+from hagm_sdk.manifest import TOKENIZER
+from hagm_sdk.metrics import summarize
+from hagm_sdk.network import Network
+from hagm_sdk.tables import Columns, read_places
+from hagm_sdk.text.normalize import normalize_batch
+from hagm_sdk.text.parse import parse
+from hagm_sdk.text.tokenizer import Tokenizer
+from hagm_train import vocabulary
+from hagm_train.batches import Batches
+from hagm_train.eager import EagerBackend
+from hagm_train.encoders import CompactEncoder, CompactShape
+from hagm_train.examples import Examples, free_text_share
+from hagm_train.fit import CHECKPOINT, Fit, Scores
+from hagm_train.noise import Noise
+from hagm_train.run import DESCRIPTION, PLACES, WEIGHTS, Description, Run
+from hagm_train.settings import Recipe, Settings, recipe_for
+from hagm_train.strays import without_strays
+
+log = logging.getLogger(__name__)
+
+FEWEST_PLACES = 20
+_COMPACT_WINDOW = 48
+
+
+def held_out_rows(texts: list[str], seed: int) -> np.ndarray:
+    """Which places validate. All places of one text fall on the same side."""
+    distinct = list(dict.fromkeys(texts))
+    count = min(len(distinct) // 10, max(600, len(distinct) // 40), 2000)
+    chosen = set(random.Random(seed).sample(distinct, max(1, count)))
+    return np.array([text in chosen for text in texts])
+
+
+def _examples(places: Cleaned, chosen: np.ndarray) -> Examples:
+    rows = np.flatnonzero(chosen)
+    return Examples([parse(places.texts[row]) for row in rows], places.xyz[rows])
+
+
+def _prepare(table: Path, columns: Columns, crs: str | None) -> tuple[Cleaned, Report, str | None]:
+    rows = read_places(table, columns, crs)
+    places, report = clean(rows)
+    if len(set(places.texts)) < FEWEST_PLACES:
+        raise TableError(f"training needs {FEWEST_PLACES} distinct addresses or more. {report}")
+    places = without_strays(places, report)
+    log.info("%s", report)
+    return places, report, rows.crs
+
+
+def _digest(places: Cleaned) -> str:
+    return hashlib.sha256("\n".join(places.texts).encode() + places.xyz.tobytes()).hexdigest()
+
+
+def _start_encoder(
+    settings: Settings, recipe: Recipe, table: Examples, folder: Path
+) -> tuple[dict[str, Any], dict[str, torch.Tensor], Tokenizer]:
+    """The encoder's configuration and first weights, and its tokenizer, which is saved."""
+    path = folder / TOKENIZER
+    if settings.pretrained:
+        from hagm_train.pretrained import WINDOW, load_pretrained  # `transformers` is slow to load.
+
+        bert, tokenizer, pad_id = load_pretrained(settings.pretrained)
+        tokenizer.save(str(path), pretty=False)
+        config = bert.config.to_dict() | {"_name_or_path": ""}
+        weights = {
+            f"bert.{k}": v for k, v in bert.state_dict().items() if not k.startswith("pooler.")
+        }
+        return (
+            config,
+            weights,
+            Tokenizer(path, min(WINDOW, bert.config.max_position_embeddings - 2), pad_id),
+        )
+    tokenizer = vocabulary.learn_tokenizer(table.addresses, recipe.min_piece_count)
+    tokenizer.save(str(path), pretty=False)
+    parts, names = vocabulary.part_table(tokenizer, list(map(str, table.addresses)))
+    shape = CompactShape(
+        len(parts), len(names), vocabulary.PARTS, _COMPACT_WINDOW, **recipe.encoder
+    )
+    encoder = CompactEncoder(shape)
+    encoder.set_parts(torch.from_numpy(parts), names)
+    return asdict(shape), encoder.state_dict(), Tokenizer(path, shape.window, vocabulary.PAD_ID)
+
+
+def _validator(network: Network, held_out: Examples, noise: Noise) -> Any:
+    """Scores the model on the held-out places, as the table has them and as they might be typed."""
+    texts = normalize_batch([*map(str, held_out.addresses), *map(noise.typed, held_out.addresses)])
+    truth = np.tile(held_out.xyz, (2, 1))
+
+    def validate() -> Scores:
+        scores = summarize(length(network.guess(texts).points - truth))
+        return {"auc": scores.auc, "median_m": scores.median_m, "mean_m": scores.mean_m}
+
+    return validate
+
+
+def _check_workspace(workspace: Path, resume: bool, overwrite: bool) -> None:
+    unfinished = (workspace / CHECKPOINT).exists()
+    if unfinished and not resume and not overwrite:
+        raise FolderError(
+            f"{workspace} holds an unfinished training. Pass --resume to go on with it, "
+            "or --overwrite to start again"
+        )
+    if not resume:
+        (workspace / CHECKPOINT).unlink(missing_ok=True)
+
+
+def train(
+    table: str | Path,
+    out: str | Path,
+    settings: Settings = Settings(),
+    *,
+    columns: Columns = Columns(),
+    crs: str | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Train on a table of addresses and coordinates, and write the run folder `out`.
+
+    Until it is finished, the work lies in `OUT.partial`, where `resume` finds it.
+    """
+    out = Path(out).resolve()
+    workspace = out.with_name(out.name + ".partial")
+    check_vacant(out, DESCRIPTION, overwrite)
+    _check_workspace(workspace, resume, overwrite)
+    places, report, crs = _prepare(Path(table), columns, crs)
+    held_out = held_out_rows(places.texts, settings.seed)
+    learnt = _examples(places, ~held_out)
+    recipe = recipe_for(settings, len(learnt), free_text_share(learnt.addresses))
+
+    workspace.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(settings.seed)
+    config, weights, tokenizer = _start_encoder(settings, recipe, learnt, workspace)
+    batches = Batches(learnt, recipe, settings.level, tokenizer, settings.seed)
+    description = Description(
+        grid=asdict(batches.grid),
+        encoder=config,
+        decoder=asdict(recipe.decoder),
+        window=tokenizer.window,
+        pad_id=tokenizer.pad_id,
+        beam_width=recipe.beam_width,
+        crs=crs,
+        settings=asdict(settings),
+        table_digest=_digest(places),
+        cleaning=asdict(report),
+        history=[],
+    )
+    description.write(workspace)
+    model = description.new_model()
+    model.encoder.load_state_dict(weights)
+    fit = Fit(model, batches, workspace)
+    network = Network(tokenizer, EagerBackend(model), batches.grid, recipe.beam_width)
+    noise = Noise(learnt.addresses, settings.seed)
+    fit.run(_validator(network, _examples(places, held_out), noise), progress)
+
+    save_file(fit.best, workspace / WEIGHTS)
+    lat, lon = to_latlon(places.xyz)
+    columns_ = {
+        "text": places.texts,
+        "shown": places.shown,
+        "lat": lat,
+        "lon": lon,
+        "held_out": held_out,
+    }
+    pq.write_table(pa.table(columns_), workspace / PLACES)
+    replace(description, history=fit.history).write(workspace)
+    publish(workspace, out)
+    (out / CHECKPOINT).unlink(missing_ok=True)
+    return Run.open(out)
