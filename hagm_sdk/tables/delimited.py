@@ -60,7 +60,8 @@ def _try_delimiter(
 
 def _rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
     width = len(layout.names)
-    for line, cells, text in _records(lines, layout.delimiter, layout.spaced, layout.header_end):
+    records = _records(lines, layout.delimiter, layout.spaced, width, layout.header_end)
+    for line, cells, text in records:
         if cells is not None and len(cells) == width:
             yield line, cells, None
         elif not text.strip():
@@ -76,7 +77,7 @@ def _rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
 
 
 def _records(
-    lines: Iterable[str], delimiter: str, spaced: bool = False, skipped: int = 0
+    lines: Iterable[str], delimiter: str, spaced: bool = False, width: int = 0, skipped: int = 0
 ) -> Iterator[_Record]:
     """Split lines into records. A stray quote costs its own line, not the lines it runs over."""
     source, again, held = iter(lines), deque[str](), list[str]()
@@ -86,12 +87,17 @@ def _records(
             held.append(line)
             yield line
 
+    def is_whole_row(line: str) -> bool:
+        return '"' not in line and line.count(delimiter) + 1 == width
+
     number = skipped + 1
     while True:
         try:
             for cells in csv.reader(
                 feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True
             ):
+                if len(held) > 1 and len(cells) != width and any(map(is_whole_row, held[1:])):
+                    raise csv.Error("two stray quotes have joined several rows")
                 yield number, cells, "".join(held)
                 number += len(held)
                 held.clear()

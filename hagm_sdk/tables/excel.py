@@ -15,7 +15,8 @@ def read_excel(stream: BinaryIO, columns: Columns) -> Table:
     """Open the sheet that the user names, or else the only visible one with an address column."""
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = [book.get_sheet_by_name(name) for name in _sheet_names(book, columns.sheet)]
+        names = _sheet_names(book, columns.sheet)
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise TableError(f"The file cannot be read as a workbook: {error}") from error
     tables = {sheet.name: _table(sheet, columns) for sheet in sheets if sheet.height}

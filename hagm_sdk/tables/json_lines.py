@@ -21,6 +21,8 @@ def read_json_lines(stream: TextIO, size: int) -> Table:
 def _parse(line: str) -> dict[str, Any] | None:
     try:
         value = json.loads(line)
+        if "\\u" in line:  # An escape can spell half a character, which no output could hold.
+            json.dumps(value, ensure_ascii=False).encode()
     except ValueError:
         return None
     return value if isinstance(value, dict) else None
@@ -31,4 +33,4 @@ def _rows(stream: TextIO, names: list[str]) -> Iterator[Row]:
         if (record := _parse(line)) is not None:
             yield number, [record.get(name) for name in names], None
         elif line.strip():
-            yield number, [None] * len(names), f"not a JSON object: {line.strip()}"
+            yield number, [None] * len(names), f"not a valid JSON object: {line.strip()}"

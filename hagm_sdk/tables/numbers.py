@@ -33,6 +33,8 @@ def parse_number(text: str, metres: bool = False) -> float:
     degrees, minutes, seconds = (
         float(angle[unit] or 0) for unit in ("degrees", "minutes", "seconds")
     )
+    if minutes >= 60 or seconds > 60:
+        return math.nan
     sign = -1 if {angle["before"], angle["after"]} & set("-SW") else 1
     return sign * (degrees + minutes / 60 + seconds / 3600)
 

@@ -11,12 +11,10 @@ from hagm_sdk.errors import TableError
 from hagm_sdk.tables.columns import Columns
 from hagm_sdk.tables.delimited import read_delimited
 from hagm_sdk.tables.json_lines import read_json_lines
-from hagm_sdk.tables.table import Table
+from hagm_sdk.tables.table import STANDARD_STREAM, Table
 from hagm_sdk.tables.text_file import count_lines, open_text
 
-STANDARD_STREAM = Path("-")
-
-_PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0"
+_PARQUET, _ZIP, _OLD_EXCEL, _GZIP = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 
 
 @contextmanager
@@ -41,6 +39,8 @@ def _open(path: Path, columns: Columns, stack: ExitStack) -> Table:
         from hagm_sdk.tables.excel import read_excel
 
         return read_excel(binary, columns)
+    if magic.startswith(_GZIP):
+        raise TableError("The file is compressed. Unpack it, or pipe it in through gunzip -c")
     text = stack.enter_context(open_text(path, columns.encoding))
     start = text.tell()
     opening = "".join(text.read(1000).split())

@@ -5,7 +5,10 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any
+
+STANDARD_STREAM = Path("-")
 
 # A sequence of Python values, or an Arrow array, which keeps Parquet's types exact.
 Column = Any
@@ -40,6 +43,20 @@ class Table:
     chunks: Iterator[Chunk]
     size: int
 
+    def rows(self) -> Iterator[Sequence[Any]]:
+        """The remaining rows, as Python values."""
+        for chunk in self.chunks:
+            yield from zip(*map(as_values, chunk.columns), strict=True)
+
+    def distinct_names(self) -> list[str]:
+        """The names, for formats where a repeat would hide a column: the repeat gains `_`."""
+        distinct: dict[str, None] = {}
+        for name in self.names:
+            while name in distinct:
+                name += "_"
+            distinct[name] = None
+        return list(distinct)
+
 
 def chunk_rows(width: int) -> int:
     """Rows per chunk: enough to fill the geocoder's batches, fewer when the table is wide."""
@@ -61,7 +78,12 @@ def chunked(rows: Iterable[Row], width: int) -> Iterator[Chunk]:
 
 def as_values(column: Column) -> Sequence[Any]:
     """The cells of a column as Python values."""
-    return column if isinstance(column, Sequence) else column.to_pylist()
+    if isinstance(column, Sequence):
+        return column
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError):  # Python's dates hold no nanoseconds, and end in 9999.
+        return column.cast("string").to_pylist()
 
 
 def as_texts(column: Column) -> list[str]:

@@ -11,7 +11,7 @@ import charset_normalizer
 from hagm_sdk.errors import TableError
 
 # What Excel and Notepad write in the places we serve. A short file fits too many others by chance.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp950", "cp1252"]
 _BLOCK = 1 << 22
 
 
@@ -29,8 +29,6 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
                 stream.seek(0)
             yield stream
         except UnicodeError as error:
-            if isinstance(error, UnicodeEncodeError):  # The writer's trouble, not this file's.
-                raise
             raise TableError(f"The file is not all {encoding} text. Try --encoding") from error
 
 

@@ -1,0 +1,134 @@
+"""Geocoding a table from file to file, a chunk at a time."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import pyarrow as pa
+from tqdm import tqdm
+
+from hagm_sdk.crs import WGS84, convert, is_projected, stated
+from hagm_sdk.errors import ConfigError
+from hagm_sdk.folders import writing_file
+from hagm_sdk.tables.columns import Columns, text_columns
+from hagm_sdk.tables.reader import open_table
+from hagm_sdk.tables.table import STANDARD_STREAM, Chunk, Table
+from hagm_sdk.tables.writers import output_format, write_table
+
+if TYPE_CHECKING:
+    from hagm_sdk.geocoder import Geocoder
+
+
+@dataclass
+class JobReport:
+    """What a job wrote."""
+
+    added: list[str]
+    """The names of the columns that follow the user's own."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """The number of rows with each status."""
+    malformed: list[int] = field(default_factory=list)
+    """The lines of the input that do not fit its header."""
+
+
+def geocode_table(
+    geocoder: "Geocoder",
+    source: str | Path,
+    target: str | Path,
+    columns: Columns | None = None,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> JobReport:
+    """Copy the table `source` to `target`, each row followed by its answer.
+
+    "-" stands for standard input or output. The format follows from the extension of `target`,
+    which appears only once it is whole. `progress` shows a bar if standard error is a terminal.
+    """
+    source, target, columns = Path(source), Path(target), columns or Columns()
+    format = output_format(target, format)
+    _check_target(source, target, overwrite)
+    crs = geocoder.crs
+    if format == "geojson":  # Its standard allows no other system.
+        stated(crs)
+        crs = WGS84
+
+    with open_table(source, columns) as table:
+        text = text_columns(table.names, columns)
+        report = JobReport(_added_names(table.names, is_projected(crs)))
+        bar = tqdm(total=table.size, unit=" rows", leave=False, disable=None if progress else True)
+
+        def answered() -> Iterator[Chunk]:
+            for chunk in table.chunks:
+                answers = _answer(geocoder, chunk, text, crs, report)
+                yield Chunk([*chunk.columns, *answers], chunk.lines)
+                bar.update(len(chunk.lines))
+
+        with bar, _open_target(target) as stream:
+            output = Table(table.names + report.added, answered(), table.size)
+            point = report.added[0], report.added[1]
+            write_table(stream, output, format, point, bom=target != STANDARD_STREAM)
+    return report
+
+
+def _added_names(taken: Sequence[str], projected: bool) -> list[str]:
+    """If the user has any of our names, all of ours get a prefix, so that no pair is mixed up."""
+    names = ["northing", "easting"] if projected else ["lat", "lon"]
+    names += ["status", "radius_m", "source", "matched", "token", "error"]
+    while {name.strip().casefold() for name in taken}.intersection(names):
+        names = [f"geocoded_{name}" for name in names]
+    return names
+
+
+def _answer(
+    geocoder: "Geocoder", chunk: Chunk, text: Sequence[int], crs: str | None, report: JobReport
+) -> list[pa.Array]:
+    """The columns of `_added_names` for one chunk, whose rows it also counts in `report`."""
+    results = geocoder.geocode_batch(chunk.texts(text))
+    lat, lon = results.lat, results.lon
+    if crs and crs != geocoder.crs:
+        lat, lon = convert(lat, lon, geocoder.crs, crs)
+    lat, lon, radius = (pa.array(x, from_pandas=True) for x in (lat, lon, results.radius_m))
+    arrow = results.to_arrow()
+    status, source, matched, token = (
+        arrow[name].cast(pa.string()).combine_chunks()
+        for name in ("status", "source", "matched", "token")
+    )
+
+    errors: list[str | None] = [None] * len(chunk.lines)
+    statuses = status.to_pylist()
+    for row, fault in chunk.faults.items():
+        statuses[row], errors[row] = "malformed", f"line {chunk.lines[row]}: {fault}"
+        report.malformed.append(chunk.lines[row])
+    report.counts.update(statuses)
+    status, error = pa.array(statuses, pa.string()), pa.array(errors, pa.string())
+    return [lat, lon, status, radius, source, matched, token, error]
+
+
+def _check_target(source: Path, target: Path, overwrite: bool) -> None:
+    if target == STANDARD_STREAM or not target.exists():
+        return
+    if not target.is_file():
+        raise ConfigError(f"{target} is not a regular file. For standard output, use --output -")
+    if source.exists() and target.samefile(source):
+        raise ConfigError(f"{target} is the input. Choose another name for the output")
+    if not overwrite:
+        raise ConfigError(f"{target} already exists. Choose another name, or pass --overwrite")
+
+
+@contextmanager
+def _open_target(target: Path) -> Iterator[BinaryIO]:
+    if target == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with writing_file(target.resolve()) as scratch, scratch.open("wb") as stream:
+            yield stream
+    except OSError as error:
+        raise ConfigError(f"Cannot write {target}: {error.strerror or error}") from error

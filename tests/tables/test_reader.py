@@ -1,0 +1,190 @@
+"""The forms that tables are saved in. All rows are synthetic."""
+
+import csv
+import io
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hagm_sdk.errors import TableError
+from hagm_sdk.tables import Columns, read_places, read_texts, text_file
+from hagm_sdk.tables.reader import open_table
+
+HEADER = ["地址", "lat", "lon"]
+ROWS = [["青禾路12巷3弄", 25.0511, 121.5612], ["白石街7段, 後棟", 25.0523, 121.5634]]
+PLAIN = '地址,lat,lon\n青禾路12巷3弄,25.0511,121.5612\n"白石街7段, 後棟",25.0523,121.5634\n'
+
+
+def rows_of(path, **columns):
+    places = read_places(path, Columns(**columns))
+    assert places.malformed == []
+    return [list(row) for row in zip(places.texts, places.lat, places.lon, strict=True)]
+
+
+def save_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk", "big5"])
+def test_two_rows_are_enough_to_tell_the_encoding(saved, encoding):
+    assert rows_of(saved(PLAIN, encoding=encoding)) == ROWS
+
+
+def test_the_encoding_can_be_overridden(saved):
+    path = saved("address\n가람로 12\n", encoding="cp949")
+    assert read_texts(path, Columns(encoding="cp949")) == ["가람로 12"]
+    with pytest.raises(TableError, match=r"not all utf-8 text.*--encoding"):
+        read_texts(path, Columns(encoding="utf-8"))
+    with pytest.raises(TableError, match="Unknown encoding 'klingon'"):
+        read_texts(path, Columns(encoding="klingon"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_a_large_file_may_start_with_nothing_but_ascii(saved, monkeypatch, encoding):
+    monkeypatch.setattr(text_file, "_BLOCK", 1024)
+    texts = ["12 Alder Road"] * 200 + ["上海市青禾路12号"] * 200
+    assert read_texts(saved("\n".join(["address", *texts]), encoding=encoding)) == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("\n", "\r"),
+        PLAIN.rstrip(),
+        PLAIN.replace("lat,lon", " Latitude ,LNG"),
+        PLAIN.replace("\n", "\n\n,,\n"),
+        PLAIN.replace("2\n", "2,\n").replace("4\n", "4,\n"),
+        "Delivery addresses\nExported today, by hand\n\n" + PLAIN,
+        "客戶地址,,\n,,\n" + PLAIN,
+        "sep=,\n" + PLAIN,
+        "地址;lat;lon\n青禾路12巷3弄;25,0511;121,5612\n白石街7段, 後棟;25,0523;121,5634\n",
+        "地址\tlat\tlon\n青禾路12巷3弄\t25.0511\t121.5612\n白石街7段, 後棟\t25.0523\t121.5634\n",
+        'lat, lon, 地址\n25.0511, 121.5612, 青禾路12巷3弄\n25.0523, 121.5634, "白石街7段, 後棟"\n',
+        "\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS),
+    ],
+)
+def test_ordinary_forms_read_alike(saved, content):
+    assert rows_of(saved(content)) == ROWS
+
+
+def test_parquet(tmp_path):
+    pq.write_table(pa.table(list(zip(*ROWS, strict=True)), HEADER), tmp_path / "t.parquet")
+    assert rows_of(tmp_path / "t.parquet") == ROWS
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
+    data = [[], [None, "Deliveries"], *([None, *row] for row in [HEADER, *ROWS])]
+    path = save_workbook(tmp_path / "t.xlsx", Cover=[["Made up"]], Blank=[], Data=data)
+    assert rows_of(path) == ROWS
+    assert read_places(path).lines == [4, 5]
+
+
+def test_two_sheets_of_addresses_need_a_choice(tmp_path):
+    path = save_workbook(tmp_path / "t.xlsx", May=[HEADER, ROWS[0]], June=[HEADER, ROWS[1]])
+    with pytest.raises(TableError, match=r"May.*June.*--sheet"):
+        read_places(path)
+    with pytest.raises(TableError, match=r"No sheet 'July'.*May"):
+        read_places(path, Columns(sheet="July"))
+    assert rows_of(path, sheet="june") == ROWS[1:]
+
+
+def test_parts_are_joined_and_whole_numbers_have_no_point(tmp_path):
+    rows = [["No", "Unit", "Street"], [12.0, None, "Alder Road"]]
+    path = save_workbook(tmp_path / "t.xlsx", Data=rows)
+    assert read_texts(path, Columns(text=["no", "unit", "street"])) == ["12 Alder Road"]
+
+
+def test_one_column_keeps_its_commas_and_its_blank_cells(saved):
+    path = saved('address\n1 Alder Road, Eastwick\n\n"2 Birch Lane, Eastwick"\n3 Elm Way; rear\n')
+    assert read_texts(path) == [
+        "1 Alder Road, Eastwick",
+        "",
+        "2 Birch Lane, Eastwick",
+        "3 Elm Way; rear",
+    ]
+
+
+def test_bad_rows_are_reported_by_line_and_spare_their_neighbours(saved):
+    places = read_places(
+        saved(
+            "address,lat,lon\n"
+            '"1 Alder Road\nEastwick",42.1,-71.1\n'
+            "2 Birch Lane,rear,42.2,-71.2\n"
+            '"3 Elm Way,42.3,-71.3\n'
+            "4 Fir Close,42.4,-71.4\n"
+            '"5 Oak Row, rear",42.5,-71.5\n'
+            "6 Yew Walk,42.6\n"
+            '"Sunrise" Court,42.7,-71.7\n'
+        )
+    )
+    assert places.malformed == [4, 5, 8]
+    assert places.lines == [2, 6, 7, 9]
+    assert places.lat.tolist() == [42.1, 42.4, 42.5, 42.7]
+    assert places.texts[-1] == '"Sunrise" Court'
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between(saved):
+    path = saved('id,address,size\n1,"1 Alder Road,2\n2,2 Birch Lane,3\n3,3 Elm Way,4"\n')
+    assert read_texts(path) == ["", "2 Birch Lane", "3 Elm Way"]
+
+
+def test_json_lines_with_late_keys_and_bad_lines(saved):
+    path = saved('{"id": 1}\n{"id": \n[2]\n\n{"address": "\\ud800"}\n{"address": "1 Alder Road"}\n')
+    with open_table(path, Columns()) as table:
+        (chunk,) = table.chunks
+    assert table.names == ["id", "address"]
+    assert [chunk.lines[row] for row in chunk.faults] == [2, 3, 5]
+    assert chunk.texts([1]) == ["", "", "", "", "1 Alder Road"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"\n,,\n", "empty"),
+        (b"address,lat,lon\n", "no rows"),
+        (b"1 Alder Road,42.1,-71.1\n", "No address column in the header"),
+        (b"address,lat,lon\n1 Alder Road,42,1,-71,1\n", "line 2.*5 cells under 3"),
+        (b'[{"address": "1 Alder Road"}]', "JSON Lines"),
+        (b"PK\3\4 cut short", "workbook"),
+        (b"PAR1 cut short", "Parquet"),
+        (b"\x1f\x8b\x08\x00\x00\x00\x00\x00", "compressed"),
+    ],
+)
+def test_unusable_files_name_the_cause(tmp_path, content, message):
+    (tmp_path / "t").write_bytes(content)
+    with pytest.raises(TableError, match=message):
+        read_places(tmp_path / "t")
+
+
+def test_a_missing_file_or_a_folder(tmp_path):
+    for path in (tmp_path / "absent.csv", tmp_path):
+        with pytest.raises(TableError, match="Cannot read"):
+            read_texts(path)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    rows=st.lists(st.lists(st.text('ab1 ,;\t"\n\r路', max_size=6), min_size=3, max_size=3)),
+    delimiter=st.sampled_from(",;\t"),
+)
+def test_whatever_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimiter):
+    content = io.StringIO()
+    csv.writer(content, delimiter=delimiter).writerows([["id", "address", "note"], *rows])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(content.getvalue().encode())
+    with open_table(path, Columns(encoding="utf-8")) as table:
+        assert [list(row) for row in table.rows()] == rows
