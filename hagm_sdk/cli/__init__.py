@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hagm_sdk.cli import geocode, train
+from hagm_sdk.cli import export, geocode, train
 from hagm_sdk.errors import HagmError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(train.train)
+app.command()(export.export)
 app.command()(geocode.geocode)
 app.command()(train.town)
 

@@ -1,0 +1,23 @@
+"""`export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from hagm_sdk.cli import options
+from hagm_sdk.errors import require
+
+
+def export(
+    run: Annotated[Path, Argument(help="The run folder that training wrote.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    int8: Annotated[bool, Option("--int8", help="Add a quantized variant for the CPU.")] = False,
+    address_book: options.AddressBook = True,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Turn a run into a model folder to deploy."""
+    hagm_export = require("hagm_export", "train")
+    hagm_export.export(run, out, int8=int8, address_book=address_book, overwrite=overwrite)
+    typer.echo(f"Wrote {out}. Next: hagm-sdk geocode --model {out} ADDRESS")
