@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.crs import convert, parse_crs
@@ -43,7 +43,6 @@ def test_agrees_with_the_values_that_coordtransform_documents(source, target, ex
     assert distance_m(*convert(39.915, 116.404, source, target), *expected) < 0.01
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(
     st.floats(18, 53.5),
     st.floats(73.5, 135),

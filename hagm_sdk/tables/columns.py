@@ -66,7 +66,7 @@ _TEXT = _Role(
     "--text",
     [
         f"(full ?|详细|詳細|完整)?({_ADDRESS})",
-        rf"{_NOT_POSTAL}(.*({_ADDRESS})( ?(line|text|full|complete))?( ?\d)?|.*[地住]址 .*)",
+        rf"{_NOT_POSTAL}(.*({_ADDRESS})( ?(line|text|full|complete))?( ?\d)?|.*[地住]址 \D{{1,4}})",
         "text|query|location|地点|地點|位置|门牌|門牌",
     ],
 )

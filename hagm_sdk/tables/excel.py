@@ -1,9 +1,16 @@
 """Reading a worksheet of an Excel or OpenDocument workbook."""
 
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from hagm_sdk.errors import TableError
 from hagm_sdk.tables.columns import Columns, names_address
@@ -38,7 +45,7 @@ def _sheet_names(book: CalamineWorkbook, chosen: str | None) -> list[str]:
 
 
 def _table(sheet: CalamineSheet, columns: Columns) -> Table:
-    rows = enumerate(sheet.iter_rows(), 1)
+    rows = enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1)
     head = list(islice(rows, HEAD_ROWS))
     at = find_header([as_texts(cells) for _, cells in head], columns)
     names = as_texts(head[at][1])
@@ -47,7 +54,7 @@ def _table(sheet: CalamineSheet, columns: Columns) -> Table:
 
 
 def _value(cell: Any) -> Any:
-    """Excel stores every number as a float, and calamine gives "" for an empty cell."""
+    """What the user sees in a cell. Excel stores even a long id as a float."""
     if isinstance(cell, float) and cell.is_integer():
-        return int(cell)
-    return None if cell == "" else cell
+        return int(Decimal(repr(cell)))
+    return cell.value if isinstance(cell, CellError) else cell

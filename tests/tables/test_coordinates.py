@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.errors import TableError
@@ -50,7 +50,6 @@ def test_metres_may_be_grouped(text):
     assert parse_number(text, metres=True) == 304500.5
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.text("0123456789.,;-+ °'\"NSEWe()[]²٣", max_size=12), st.booleans())
 def test_no_cell_raises_or_gives_infinity(text, metres):
     assert not any(math.isinf(parse_number(part, metres)) for part in (text, *split_pair(text)))

@@ -14,7 +14,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.crs import convert
@@ -106,7 +106,6 @@ def test_every_format_can_be_read_again(saved, format):
     ]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.text('a1 ,;\t"\n\r路=', max_size=6), min_size=1), st.sampled_from(",\t"))
 def test_any_text_survives_in_csv_and_tsv(tmp_path_factory, texts, delimiter):
     source = tmp_path_factory.getbasetemp() / "any.parquet"

@@ -8,7 +8,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.errors import TableError
@@ -107,6 +107,16 @@ def test_parts_are_joined_and_whole_numbers_have_no_point(tmp_path):
     assert read_texts(path, Columns(text=["no", "unit", "street"])) == ["12 Alder Road"]
 
 
+def test_long_numbers_and_errors_read_as_excel_shows_them(tmp_path):
+    path = save_workbook(tmp_path / "t.xlsx", Data=[["text"], [1.10101199003071e17], ["#REF!"]])
+    assert read_texts(path) == ["110101199003071000", "#REF!"]
+
+
+def test_a_row_that_mentions_an_address_is_not_taken_for_the_header(saved):
+    rows = ["收货地址：青禾路12号,李先生", "收货地址：白石街7号,王女士"]
+    assert read_texts(saved("\n".join(["地址", *rows]))) == rows
+
+
 def test_one_column_keeps_its_commas_and_its_blank_cells(saved):
     path = saved('address\n1 Alder Road, Eastwick\n\n"2 Birch Lane, Eastwick"\n3 Elm Way; rear\n')
     assert read_texts(path) == [
@@ -176,7 +186,6 @@ def test_a_missing_file_or_a_folder(tmp_path):
             read_texts(path)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     rows=st.lists(st.lists(st.text('ab1 ,;\t"\n\r路', max_size=6), min_size=3, max_size=3)),
     delimiter=st.sampled_from(",;\t"),
