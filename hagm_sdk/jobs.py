@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from tqdm import tqdm
 
 from hagm_sdk.crs import WGS84, convert, is_projected, stated
@@ -100,13 +101,13 @@ def _answer(
         for name in ("status", "source", "matched", "token")
     )
 
-    errors: list[str | None] = [None] * len(chunk.lines)
-    statuses = status.to_pylist()
-    for row, fault in chunk.faults.items():
-        statuses[row], errors[row] = "malformed", f"line {chunk.lines[row]}: {fault}"
-        report.malformed.append(chunk.lines[row])
-    report.counts.update(statuses)
-    status, error = pa.array(statuses, pa.string()), pa.array(errors, pa.string())
+    error = pa.nulls(len(chunk.lines), pa.string())
+    if chunk.faults:
+        why = {row: f"line {chunk.lines[row]}: {fault}" for row, fault in chunk.faults.items()}
+        error = pa.array(map(why.get, range(len(chunk.lines))), pa.string())
+        status = pc.if_else(error.is_valid(), "malformed", status)
+        report.malformed += (chunk.lines[row] for row in why)
+    report.counts.update({n["values"]: n["counts"] for n in status.value_counts().to_pylist()})
     return [lat, lon, status, radius, source, matched, token, error]
 
 

@@ -70,7 +70,7 @@ def _rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
         elif cells and layout.trailing and cells[width:] == [""]:
             yield line, cells[:width], None
         else:
-            why = f"{len(cells)} cells under {width} columns" if cells else "a quote is left open"
+            why = f"expected {width} cells, found {len(cells)}" if cells else "a quote is left open"
             # Only the first cell, often an id, is surely in its own column.
             kept = [cells[0] if cells else "", *[""] * (width - 1)]
             yield line, kept, f"{why}: {text.rstrip()}"

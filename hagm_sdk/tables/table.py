@@ -66,14 +66,21 @@ def chunk_rows(width: int) -> int:
 def chunked(rows: Iterable[Row], width: int) -> Iterator[Chunk]:
     """Gather rows of `width` cells into chunks."""
     rows = iter(rows)
-    batch = list(islice(rows, chunk_rows(width)))
-    if not batch:
-        yield Chunk([()] * width, ())
-    while batch:
-        lines, cells, faults = zip(*batch, strict=True)
-        columns = list(zip(*cells, strict=True))
-        yield Chunk(columns, lines, {i: fault for i, fault in enumerate(faults) if fault})
-        batch = list(islice(rows, chunk_rows(width)))
+    yield _gather(rows, width)
+    while (chunk := _gather(rows, width)).lines:
+        yield chunk
+
+
+def _gather(rows: Iterator[Row], width: int) -> Chunk:
+    flat: list[Any] = []  # A list for each row would keep the garbage collector busy.
+    lines: list[int] = []
+    faults = {}
+    for line, cells, fault in islice(rows, chunk_rows(width)):
+        if fault:
+            faults[len(lines)] = fault
+        lines.append(line)
+        flat += cells
+    return Chunk([flat[column::width] for column in range(width)], lines, faults)
 
 
 def as_values(column: Column) -> Sequence[Any]:

@@ -76,7 +76,7 @@ def test_a_row_with_stray_commas_is_neither_dropped_nor_shifted(saved, tmp_path)
     _, before, bad, after = csv_rows(tmp_path / "out.csv")
     assert (before[3], after[3]) == ("30.011", "30.013")
     assert bad[:6] == ["7", "", "", "", "", "malformed"]
-    assert bad[-1] == "line 3: 4 cells under 3 columns: 7,青禾路12号,3楼,杭州"
+    assert bad[-1] == "line 3: expected 3 cells, found 4: 7,青禾路12号,3楼,杭州"
     assert (report.counts, report.malformed) == ({"ok": 2, "malformed": 1}, [3])
 
 

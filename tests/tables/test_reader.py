@@ -167,7 +167,7 @@ def test_json_lines_with_late_keys_and_bad_lines(saved):
         (b"\n,,\n", "empty"),
         (b"address,lat,lon\n", "no rows"),
         (b"1 Alder Road,42.1,-71.1\n", "No address column in the header"),
-        (b"address,lat,lon\n1 Alder Road,42,1,-71,1\n", "line 2.*5 cells under 3"),
+        (b"address,lat,lon\n1 Alder Road,42,1,-71,1\n", "line 2.*expected 3 cells, found 5"),
         (b'[{"address": "1 Alder Road"}]', "JSON Lines"),
         (b"PK\3\4 cut short", "workbook"),
         (b"PAR1 cut short", "Parquet"),

@@ -35,13 +35,18 @@ def write_parquet(stream: BinaryIO, table: Table) -> None:
 def _lines(columns: Sequence[Column], delimiter: str) -> bytes:
     """Arrow's own CSV writer quotes every text, which trips `cut` and `diff`. This seldom does."""
     cells = [_quoted(_strings(column), delimiter) for column in columns]
-    rows = pc.binary_join_element_wise(*cells, delimiter).to_pylist()
-    return "\n".join([*rows, ""]).encode()
+    rows = pc.binary_join_element_wise(*cells, delimiter)
+    return _concatenated(pc.binary_join_element_wise(rows, "\n", ""))
+
+
+def _concatenated(texts: pa.Array) -> bytes:
+    as_one_list = pa.ListArray.from_arrays([0, len(texts)], texts)
+    return pc.binary_join(as_one_list, "").cast(pa.binary())[0].as_py()
 
 
 def _quoted(cells: pa.Array, delimiter: str) -> pa.Array:
     special = f'{delimiter}"\r\n'
-    characters = bytes(cells.buffers()[2] or b"")
+    characters = _concatenated(cells)
     if not any(byte in characters for byte in special.encode()):
         return cells
     wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
