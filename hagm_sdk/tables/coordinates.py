@@ -45,20 +45,16 @@ def parse_points(name: str, cells: Sequence[str], crs: str | None) -> tuple[Axis
 def locate(lat: Axis, lon: Axis, crs: str | None) -> tuple[Floats, Floats, str | None]:
     """Check the coordinates, and return them with the system that they are now in."""
     given = _given(lat.values, lon.values)
-    where = (
-        f"Column {lat.name!r}" if lat.name == lon.name else f"Columns {lat.name!r} and {lon.name!r}"
-    )
+    where = f"Columns {lat.name!r} and {lon.name!r}"
+    if lat.name == lon.name:
+        where = f"Column {lat.name!r}"
     if not given.any():
         raise TableError(f"{where}: the coordinates are missing. Every row has a blank or a 0")
     y, x = lat.values[given], lon.values[given]
-    if (
-        fault := _metres_fault(y, x, crs)
-        if crs and is_projected(crs)
-        else _degrees_fault(y, x, crs)
-    ):
-        raise TableError(
-            f"{where}: values such as {y[len(y) // 2]:.10g}, {x[len(x) // 2]:.10g} {fault}"
-        )
+    fault = _metres_fault(y, x, crs) if crs and is_projected(crs) else _degrees_fault(y, x, crs)
+    if fault:
+        middle = y.argsort()[len(y) // 2]
+        raise TableError(f"{where}: values such as {y[middle]:.10g}, {x[middle]:.10g} {fault}")
     if crs is None:
         on_mainland = in_mainland_china(y, x).mean() > _MAINLAND_SHARE
         return lat.values, lon.values, None if on_mainland else WGS84

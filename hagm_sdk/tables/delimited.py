@@ -92,10 +92,9 @@ def _records(
 
     number = skipped + 1
     while True:
+        reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True)
         try:
-            for cells in csv.reader(
-                feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True
-            ):
+            for cells in reader:
                 if len(held) > 1 and len(cells) != width and any(map(is_whole_row, held[1:])):
                     raise csv.Error("two stray quotes have joined several rows")
                 yield number, cells, "".join(held)
@@ -104,12 +103,8 @@ def _records(
             return
         except csv.Error:
             text = held[0]
-            # Quotes in pairs, as in `"Sunrise" Plaza`, are the cell's own.
-            yield (
-                number,
-                None if text.count('"') % 2 else text.rstrip("\r\n").split(delimiter),
-                text,
-            )
+            paired = text.count('"') % 2 == 0  # As in `"Sunrise" Plaza`: they are the cell's own.
+            yield number, text.rstrip("\r\n").split(delimiter) if paired else None, text
             number += 1
             again.extendleft(reversed(held[1:]))
             held.clear()
