@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hagm_sdk.cli import export, geocode, train
+from hagm_sdk.cli import export, geocode, gpu, train
 from hagm_sdk.errors import HagmError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app.command()(train.train)
 app.command()(export.export)
 app.command()(geocode.geocode)
 app.command()(train.town)
+app.command()(gpu.build)
+app.command()(gpu.doctor)
 
 
 def main() -> None:
