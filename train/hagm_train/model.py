@@ -1,5 +1,6 @@
 """HAGM: an encoder, and a GRU decoder with cross-attention that spells out an S2 cell token."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -125,13 +126,18 @@ class HAGM(nn.Module):
             codes = codes * 16 + digit
         return self.decoder.read(torch.cat(states, 1), memory, mask).float() + self.digit_mask
 
-    def search(self, encoded: Encoded, width: int) -> tuple[Tensor, Tensor]:
-        """Beam search: the codes and log-probabilities (rows, width) of the likeliest cells."""
+    def search(
+        self, encoded: Encoded, width: int, step: Callable[..., tuple[Tensor, Tensor]] | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Beam search: the codes and log-probabilities (rows, width) of the likeliest cells.
+
+        Export passes a `step` that is a faster equal of the decoder.
+        """
         memory, mask, hidden, _ = encoded
         codes = torch.full_like(mask[:, :, 0], START, dtype=torch.int64)
         totals = torch.zeros_like(mask[:, :, 0])
         for digit_mask in self.digit_mask:
-            logits, hidden = self.decoder(codes, hidden, memory, mask)
+            logits, hidden = (step or self.decoder)(codes, hidden, memory, mask)
             scores = totals[:, :, None] + (logits + digit_mask).log_softmax(-1)
             totals, choice = scores.flatten(1).topk(width)
             beam = choice // 16
