@@ -4,12 +4,40 @@ from pathlib import Path
 
 import onnx
 
+from hagm_export.half import write_half_graphs
+from hagm_export.parity import Parity
+from hagm_export.probes import write_probes
+from hagm_export.quantization import quantize
+from hagm_export.samples import draw_sample
 from hagm_export.tracing import trace_decoder_step, trace_encoder, trace_search
+from hagm_export.weights import save_sharing_weights
+from hagm_sdk.backends.onnx_runtime import SEARCH_FILES
 from hagm_train import Run
+
+ENCODER = "encoder.onnx"
+DECODER_STEP = "decoder_step.onnx"
+
+_SAMPLE_ROWS = 256
 
 
 def write_graphs(run: Run, folder: Path, int8: bool) -> None:
-    """Write every graph of the model."""
-    onnx.save(trace_encoder(run.model), folder / "encoder.onnx")
-    onnx.save(trace_decoder_step(run.model), folder / "decoder_step.onnx")
-    onnx.save(trace_search(run.model), folder / "search.onnx")
+    """Write every graph of the model, and raise if one of them disagrees with PyTorch."""
+    model = run.model
+    parity = Parity(run, draw_sample(run, _SAMPLE_ROWS, seed=0), folder)
+    save_sharing_weights(
+        {
+            ENCODER: trace_encoder(model),
+            DECODER_STEP: trace_decoder_step(model),
+            SEARCH_FILES["fp32"][0]: trace_search(model),
+        },
+        folder,
+    )
+    parity.check_parts(ENCODER, DECODER_STEP)
+    parity.check_search()
+    write_probes(run, folder)
+    write_half_graphs(folder)
+    if int8:
+        calibration = draw_sample(run, _SAMPLE_ROWS, seed=1)
+        quantized = quantize(model, calibration.batches, run.description.beam_width)
+        onnx.save(trace_search(quantized), folder / SEARCH_FILES["int8"][0])
+        parity.check_int8()

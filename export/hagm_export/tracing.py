@@ -9,6 +9,9 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from hagm_export.folding import FoldedStep
+from hagm_export.rewriting import tidy
+from hagm_sdk.backends.base import Beams
 from hagm_sdk.cells import START
 from hagm_train.model import HAGM
 
@@ -99,7 +102,7 @@ def trace_search(model: HAGM) -> onnx.ModelProto:
 
     def search(ids: Tensor, width: Any) -> tuple[Tensor, ...]:
         encoded = model.encode(ids)
-        return *model.search(encoded, width), encoded.signals
+        return *model.search(encoded, width, FoldedStep(model.decoder)), encoded.signals
 
     inputs = {"ids": example_ids(model), "width": torch.tensor(3)}
-    return trace(model, search, inputs, ["codes", "log_probs", "signals"])
+    return tidy(trace(model, search, inputs, list(Beams._fields)))

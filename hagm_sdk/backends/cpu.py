@@ -1,29 +1,113 @@
 """ONNX Runtime on the CPU."""
 
-import numpy as np
+import ctypes
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
 from hagm_sdk.backends.base import Backend, Beams, TokenIds
-from hagm_sdk.errors import require
+from hagm_sdk.backends.cores import usable_cores
+from hagm_sdk.backends.onnx_runtime import (
+    SEARCH_FILES,
+    import_runtime,
+    open_session,
+    search_files,
+    search_inputs,
+)
+from hagm_sdk.errors import BackendError, ConfigError
 from hagm_sdk.manifest import ModelFolder
+
+LARGE_BYTES = 32 << 20
+"""A model this large has products that are worth splitting between threads."""
 
 
 class CpuBackend(Backend):
-    """Runs the whole search as one graph."""
+    """Runs the whole search as one graph.
+
+    A small model gives each thread a batch of its own. A large one splits each operator between
+    the threads instead, which speeds up a single address too.
+    """
 
     name = "cpu"
-    batch_tokens = 1024
+    batch_tokens = 512
 
-    def __init__(self, model: ModelFolder, precision: str | None, threads: int | None) -> None:
-        runtime = require("onnxruntime", "cpu")
-        self.precision = "fp32"
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = runtime.InferenceSession(
-            model.file("search.onnx"), options, providers=["CPUExecutionProvider"]
-        )
+    def __init__(
+        self, model: ModelFolder, precision: str | None = None, threads: int | None = None
+    ) -> None:
+        self.precision = precision or "fp32"
+        if self.precision not in SEARCH_FILES:
+            raise ConfigError(f"the cpu back end runs fp32 or int8, not {precision!r}")
+        if threads is not None and threads < 1:
+            raise ConfigError(f"threads must be 1 or more, not {threads}")
+        self._model = model
+        self._runtime = import_runtime("cpu")
+        files = search_files(model, self.precision)
+        threads = threads or usable_cores()
+        large = sum(path.stat().st_size for path in files) >= LARGE_BYTES
+        self._batch_threads, self._operator_threads = (1, threads) if large else (threads, 1)
+        self._closed = False
+        self._lock = threading.Lock()
+        self._session: Any = self._open(files)
+        if self._operator_threads > 1:
+            _THREADED.add(self)
+
+    def _open(self, files: list[Path]) -> Any:
+        return open_session(self._runtime, files, self._operator_threads)
+
+    def _reopened(self) -> Any:
+        with self._lock:
+            if self._closed:
+                raise BackendError("the cpu back end is closed")
+            if self._session is None:
+                self._session = self._open(search_files(self._model, self.precision))
+            return self._session
+
+    def _after_fork(self) -> None:
+        """Leak the session, which would wait for ever for threads that the child does not have."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._session))
+        self._session, self._lock = None, threading.Lock()
 
     def search(self, ids: TokenIds, width: int) -> Beams:
-        return Beams(*self._session.run(None, {"ids": ids, "width": np.array(width, np.int64)}))
+        session = self._session or self._reopened()
+        return Beams(*session.run(Beams._fields, search_inputs(ids, width)))
+
+    def search_many(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+        rest = iter(batches)
+        first = list(islice(rest, 2))
+        if len(first) < 2 or self._batch_threads == 1:
+            return super().search_many(chain(first, rest), width)
+        return self._search_in_parallel(chain(first, rest), width)
+
+    def _search_in_parallel(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+        # The threads end with the call, so none is left to idle or to go missing in a fork.
+        with ThreadPoolExecutor(self._batch_threads, "hagm-cpu") as pool:
+            pending: deque[Future[Beams]] = deque()
+            for ids in batches:
+                pending.append(pool.submit(self.search, ids, width))
+                if len(pending) > 2 * self._batch_threads:
+                    yield pending.popleft().result()
+            for future in pending:
+                yield future.result()
 
     def close(self) -> None:
-        """The session goes with this object."""
+        with self._lock:
+            self._closed, self._session = True, None
+
+
+_THREADED: weakref.WeakSet[CpuBackend] = weakref.WeakSet()
+"""The back ends whose sessions own threads."""
+
+
+def _after_fork() -> None:
+    for backend in _THREADED:
+        backend._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
