@@ -13,7 +13,7 @@ from hagm_sdk.backends.onnx_runtime import (
     search_files,
     search_inputs,
 )
-from hagm_sdk.errors import BackendError, ConfigError
+from hagm_sdk.errors import BackendError, ConfigError, MissingExtraError
 from hagm_sdk.manifest import ModelFolder
 
 PROVIDER = "CUDAExecutionProvider"
@@ -33,7 +33,7 @@ class CudaBackend(Backend):
             raise ConfigError(f"device must be 0 or more, not {device}")
         runtime = import_runtime("gpu")
         if PROVIDER not in runtime.get_available_providers():
-            raise BackendError(
+            raise MissingExtraError(
                 "this ONNX Runtime has no CUDA provider. In the hagm-sdk checkout, run: "
                 'pip uninstall onnxruntime onnxruntime-gpu && pip install ".[gpu]"'
             )

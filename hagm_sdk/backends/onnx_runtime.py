@@ -1,4 +1,4 @@
-"""What the `cpu` and `cuda` back ends share: one ONNX Runtime session that runs the whole search."""
+"""What the `cpu` and `cuda` back ends share: an ONNX Runtime session of the whole search."""
 
 import os
 from pathlib import Path
