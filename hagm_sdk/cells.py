@@ -36,7 +36,8 @@ def edge_m(level: int) -> float:
 
 
 @functools.lru_cache(maxsize=1 << 17)
-def _centre(cell_id: int) -> tuple[float, float, float]:
+def centre(cell_id: int) -> tuple[float, float, float]:
+    """The unit vector of a cell's centre."""
     point = s2sphere.CellId(cell_id).to_point()
     return point[0], point[1], point[2]
 
@@ -91,5 +92,5 @@ class Grid:
         """The centres of complete codes in Earth-centred metres, shaped (*codes.shape, 3)."""
         offset = (int(self.shared or "0", 16) - 1) << 4 * self.steps
         shift = 64 - 4 * self.digits
-        points = [_centre((code + offset) << shift) for code in codes.ravel().tolist()]
+        points = [centre((code + offset) << shift) for code in codes.ravel().tolist()]
         return EARTH_RADIUS_M * np.array(points).reshape(*codes.shape, 3)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hagm_sdk.cli import export, geocode, gpu, train
+from hagm_sdk.cli import bench, export, geocode, gpu, train
 from hagm_sdk.errors import HagmError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(export.export)
 app.command()(geocode.geocode)
+app.command()(bench.bench)
 app.command()(train.town)
 app.command()(gpu.build)
 app.command()(gpu.doctor)

@@ -1,0 +1,162 @@
+"""Measuring every contender that runs here, and comparing them."""
+
+import contextlib
+import json
+import logging
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hagm_bench.speed import worker, workload
+from hagm_bench.speed.report import Report, Row
+from hagm_bench.speed.worker import DEFAULTS, EAGER_CPU, EAGER_GPU, Task
+from hagm_sdk.backends.cores import usable_cores
+from hagm_sdk.errors import BackendError, ConfigError
+from hagm_sdk.geo import Floats, distance_m
+from hagm_sdk.manifest import ModelFolder
+from hagm_sdk.metrics import summarize
+from hagm_sdk.tables import Columns
+
+log = logging.getLogger(__name__)
+
+Outcome = dict[str, Any]
+"""What `worker.measure` returns."""
+
+_CPU, _EAGER, _EAGER_ON_GPU = "cpu fp32", f"{EAGER_CPU} fp32", f"{EAGER_GPU} fp32"
+_ON_GPU = ("cuda fp32", "tensorrt fp32", "tensorrt fp16")
+_LIBRARIES = ("hagm-sdk", "onnxruntime", "onnxruntime-gpu", "tensorrt", "torch")
+_UNSAID = Columns()
+
+
+def bench(
+    model: str | Path,
+    table: str | Path | None = None,
+    *,
+    run: str | Path | None = None,
+    columns: Columns = _UNSAID,
+    crs: str | None = None,
+    rows: int = 4096,
+    seconds: float = 1.5,
+    threads: int | None = None,
+    device: int = 0,
+) -> Report:
+    """Measure `model` on up to `rows` texts, beside eager PyTorch if its `run` is given."""
+    if rows < 1 or seconds < 0:
+        raise ConfigError(f"rows must be 1 or more and seconds 0 or more, not {rows} and {seconds}")
+    folder = ModelFolder.open(model)
+    work = (
+        workload.from_table(Path(table), columns, crs, rows)
+        if table
+        else workload.from_vocabulary(folder, rows)
+    )
+    threads = usable_cores() if threads is None else threads
+    run = str(run) if run else None
+    task = Task("", None, str(folder.path), run, device, threads, work.texts, seconds)
+    outcomes, skipped = _measure_all(task)
+    reference = _EAGER if run else _CPU
+    plain = {name: _row(found, outcomes[reference], work.truth) for name, found in outcomes.items()}
+    return Report(
+        source=work.source,
+        texts=len(work.texts),
+        texts_digest=work.digest,
+        beam_width=folder.manifest.beam_width,
+        threads=threads,
+        machine=f"{_processor()}, {platform.system()}, Python {platform.python_version()}",
+        versions=_versions(),
+        reference=reference,
+        rows={name: _compared(name, plain, reference) for name in plain},
+        skipped=skipped,
+    )
+
+
+def _measure_all(task: Task) -> tuple[dict[str, Outcome], dict[str, str]]:
+    """The outcome of each contender that runs, and the reason of each that does not."""
+    outcomes, skipped = {}, {}
+    if task.run:
+        outcomes[_EAGER] = _measure(_EAGER, task)
+    outcomes[_CPU] = _measure(_CPU, task)
+    if task.run and _same_share(outcomes[_CPU], outcomes[_EAGER]) < 0.5:
+        raise ConfigError(f"{task.model} was not exported from {task.run}: their answers differ")
+    for name in ("cpu int8", *_ON_GPU, _EAGER_ON_GPU):
+        if name == _EAGER_ON_GPU and not (task.run and outcomes.keys() & _ON_GPU):
+            continue
+        try:
+            outcomes[name] = _measure(name, task)
+        except BackendError as error:
+            skipped[name] = str(error)
+    outcomes[DEFAULTS] = _measure(DEFAULTS, task)
+    return outcomes, skipped
+
+
+def _measure(name: str, task: Task) -> Outcome:
+    log.info("Trying %s", name)
+    backend, _, precision = name.partition(" ")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "task.json")
+        worker.write_task(replace(task, backend=backend, precision=precision or None), path)
+        command = [sys.executable, "-P", "-m", worker.__name__, str(path), repr(time.time())]
+        process = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        outcome = json.loads(path.read_bytes())
+    if process.returncode:
+        last_line = process.stderr.strip().rpartition("\n")[2]
+        raise BackendError(f"{name} crashed with status {process.returncode}: {last_line}")
+    if "error" in outcome:
+        raise BackendError(outcome["error"])
+    return outcome
+
+
+def _same_share(outcome: Outcome, reference: Outcome) -> float:
+    return float(np.mean(np.equal(outcome["codes"], reference["codes"])))
+
+
+def _row(outcome: Outcome, reference: Outcome, truth: Floats) -> Row:
+    row = Row(**outcome["figures"])
+    if outcome["codes"] is not None:
+        row = replace(row, same_token=_same_share(outcome, reference))
+    lat, lon = outcome["points"]
+    errors = summarize(distance_m(lat, lon, truth[:, 0], truth[:, 1]))
+    return replace(row, median_m=errors.median_m, mean_m=errors.mean_m) if errors.answered else row
+
+
+def _compared(name: str, rows: dict[str, Row], reference: str) -> Row:
+    """A row with its change in error and its speed-ups."""
+    row, exact = rows[name], rows[reference]
+    if name == DEFAULTS:
+        return row
+    if row.median_m and row.mean_m and exact.median_m and exact.mean_m:
+        row = replace(
+            row,
+            median_change=row.median_m / exact.median_m - 1,
+            mean_change=row.mean_m / exact.mean_m - 1,
+        )
+    if eager := rows.get(_EAGER_ON_GPU if name in (*_ON_GPU, _EAGER_ON_GPU) else _EAGER):
+        row = replace(
+            row,
+            speedup_one=eager.p50_ms / row.p50_ms,
+            speedup_batch=row.bulk_rows_per_s / eager.bulk_rows_per_s,
+        )
+    return row
+
+
+def _processor() -> str:
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text(encoding="utf-8").splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+def _versions() -> dict[str, str]:
+    versions = {}
+    for library in _LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions

@@ -1,0 +1,146 @@
+"""Measuring one contender, in a fresh process so that its load time and memory are its own."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hagm_sdk import Geocoder, cells
+from hagm_sdk.backends import open_backend
+from hagm_sdk.errors import HagmError, require
+from hagm_sdk.geo import Floats, to_latlon
+from hagm_sdk.manifest import TOKENIZER, ModelFolder
+from hagm_sdk.network import Network
+from hagm_sdk.text.normalize import normalize_batch
+from hagm_sdk.text.tokenizer import Tokenizer
+
+EAGER_CPU, EAGER_GPU, DEFAULTS = "pytorch-cpu", "pytorch-cuda", "defaults"
+_BATCH_SIZES = (16, 256)
+"""A batch of all the texts is measured too."""
+
+Locate = Callable[[Sequence[str]], tuple[Floats, Floats, Any]]
+"""From raw texts to their latitudes, longitudes and cell codes."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a worker is to measure."""
+
+    backend: str
+    precision: str | None
+    model: str
+    run: str | None
+    device: int
+    threads: int
+    texts: list[str]
+    seconds: float
+    """The time to spend on each figure."""
+
+
+def _network(task: Task) -> Network:
+    model = ModelFolder.open(task.model)
+    manifest = model.manifest
+    if task.run and task.backend in (EAGER_CPU, EAGER_GPU):
+        run = require("hagm_train", "train").Run.open(task.run)
+        torch = require("torch", "train")
+        torch.set_num_threads(task.threads)
+        if task.backend == EAGER_GPU:
+            if not torch.cuda.is_available():
+                raise HagmError("this PyTorch sees no GPU")
+            run.model.to(f"cuda:{task.device}")
+        backend = run.network().backend
+    else:
+        backend = open_backend(model, task.backend, task.precision, task.device, task.threads)
+    tokenizer = Tokenizer(model.file(TOKENIZER), manifest.window, manifest.pad_id)
+    return Network(tokenizer, backend, manifest.grid, manifest.beam_width)
+
+
+def _open(task: Task) -> Locate:
+    if task.backend == DEFAULTS:
+        geocoder = Geocoder(task.model, device=task.device, threads=task.threads)
+
+        def geocode(texts: Sequence[str]) -> tuple[Any, Any, None]:
+            found = geocoder.geocode(texts[0]) if len(texts) == 1 else geocoder.geocode_batch(texts)
+            return found.lat, found.lon, None
+
+        return geocode
+
+    network = _network(task)
+
+    def locate(texts: Sequence[str]) -> tuple[Floats, Floats, Any]:
+        guesses = network.guess(normalize_batch(texts))
+        return *to_latlon(guesses.points), guesses.beams.codes[:, 0]
+
+    return locate
+
+
+def _timed(locate: Locate, task: Task, size: int) -> Iterator[tuple[float, Any]]:
+    """The seconds and result of one call or more on `size` texts, until the time is up."""
+    deadline = time.perf_counter() + task.seconds
+    while True:
+        cells.centre.cache_clear()  # The texts come round again, and must seem new.
+        for start in range(0, len(task.texts) - size + 1, size):
+            batch = task.texts[start : start + size]
+            before = time.perf_counter()
+            result = locate(batch)
+            after = time.perf_counter()
+            yield after - before, result
+            if after > deadline:
+                return
+
+
+def _peak_mb() -> float | None:
+    if sys.platform == "win32":
+        return None
+    if sys.platform == "linux":  # Here `getrusage` would count the parent's memory too.
+        status = Path("/proc/self/status").read_text(encoding="utf-8")
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def measure(task: Task, started: float) -> dict[str, Any]:
+    """The contender's figures and answers. The process was asked for at the time `started`."""
+    locate = _open(task)
+    locate(task.texts[:1])
+    load_s = time.time() - started
+    throughput = {}
+    for size in [*(size for size in _BATCH_SIZES if size < len(task.texts)), len(task.texts)]:
+        spent = []
+        for seconds, result in _timed(locate, task, size):
+            spent.append(seconds)
+            answers = result
+        throughput[size] = size / np.median(spent)
+    latencies = [seconds for seconds, _ in _timed(locate, task, 1)]
+    p50, p95, p99 = 1000 * np.percentile(latencies, [50, 95, 99])
+    lat, lon, codes = answers
+    return {
+        "figures": {"p50_ms": p50, "p95_ms": p95, "p99_ms": p99, "rows_per_s": throughput}
+        | {"load_s": load_s, "peak_mb": _peak_mb()},
+        "points": np.array([lat, lon], dtype=float).reshape(2, -1).tolist(),
+        "codes": None if codes is None else codes.tolist(),
+    }
+
+
+def write_task(task: Task, path: Path) -> None:
+    """Save a task for `main`."""
+    path.write_text(json.dumps(asdict(task)), encoding="ascii")
+
+
+def main(path: Path, started: float) -> None:
+    """Replace the task in a file with its outcome."""
+    try:
+        outcome = measure(Task(**json.loads(path.read_bytes())), started)
+    except HagmError as error:
+        outcome = {"error": str(error)}
+    path.write_text(json.dumps(outcome), encoding="ascii")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), float(sys.argv[2]))

@@ -1,0 +1,54 @@
+"""`bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from hagm_sdk.cli import options
+
+
+def bench(
+    model: options.Model,
+    table: Annotated[
+        Path | None, Argument(help="Addresses to measure on. Default: made-up texts.")
+    ] = None,
+    run: Annotated[Path | None, Option(help="The model's run, to compare with PyTorch.")] = None,
+    baseline: Annotated[
+        Path | None, Option(help="An earlier --json report. Exit with 1 on a regression.")
+    ] = None,
+    rows: Annotated[int, Option(help="The most texts to use, and the largest batch.")] = 4096,
+    seconds: Annotated[float, Option(help="The time to spend on each figure.")] = 1.5,
+    threads: options.Threads = None,
+    device: options.Device = 0,
+    text: options.Text = None,
+    lat: options.Lat = None,
+    lon: options.Lon = None,
+    point: options.Point = None,
+    encoding: options.Encoding = None,
+    crs: options.Crs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure speed, memory and parity on each back end that works here."""
+    from hagm_bench.speed import measuring
+    from hagm_bench.speed.regressions import regressions
+    from hagm_bench.speed.report import Report
+    from hagm_sdk.tables import Columns
+
+    old = Report.read(baseline) if baseline else None
+    report = measuring.bench(
+        model,
+        table,
+        run=run,
+        columns=Columns(text or (), lat, lon, point, encoding),
+        crs=crs,
+        rows=rows,
+        seconds=seconds,
+        threads=threads,
+        device=device,
+    )
+    typer.echo(report.to_json() if as_json else report)
+    if old and (found := regressions(old, report)):
+        typer.echo("\n".join(f"Regression in {line}" for line in found), err=True)
+        raise typer.Exit(1)
