@@ -56,12 +56,15 @@ class Layer(nn.Module):
         self.register_buffer("offsets", offsets, persistent=False)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        length = states.shape[1]
-        qkv = self.qkv(self.attention_norm(states)).unflatten(-1, (3 * self.heads, self.head_width))
+        # Shapes are spelt so that ONNX Runtime can fold them, which it cannot after `unflatten`.
+        length = mask.shape[2]
+        qkv = self.qkv(self.attention_norm(states))
+        qkv = qkv.view(*qkv.shape[:2], 3 * self.heads, self.head_width)
         query, key, value = qkv.transpose(1, 2).split(self.heads, dim=1)
         bias = self.offset_bias[:, self.offsets][:, :length, :length]
         scores = (query * self.head_width**-0.5) @ key.transpose(2, 3) + bias + mask[:, None]
-        attended = (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
+        attended = (scores.softmax(-1) @ value).transpose(1, 2)
+        attended = attended.reshape(*attended.shape[:2], -1)
         states = states + self.dropout(self.merge(attended))
         return states + self.dropout(self.feed_forward(states))
 
