@@ -7,9 +7,11 @@ from torch.nn.functional import embedding, linear
 from hagm_sdk.cells import START
 from hagm_train.model import Decoder
 
+_START_DIGIT = 16
 
-class FoldedStep:
-    """`Decoder.forward`, with the GRU's input product looked up and each gate one fused product.
+
+class FoldedSteps:
+    """The steps of one search: `Decoder.forward` with the GRU's input product looked up.
 
     Make it inside the traced function. Its tables are then operators on the decoder's own weights,
     and the model folder need not store them.
@@ -17,19 +19,24 @@ class FoldedStep:
 
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
+        self.started = False
         gru, width = decoder.gru, decoder.shape.width
         self.recurrent = [weight.t() for weight in gru.weight_hh.split(width)]
         reset_bias, update_bias, self.new_bias = gru.bias_hh.split(width)
-        reset, update, new = linear(decoder.digits.weight, gru.weight_ih, gru.bias_ih).split(
-            width, 1
-        )
+        products = linear(decoder.digits.weight, gru.weight_ih, gru.bias_ih)
+        reset, update, new = products.split(width, 1)
         self.by_digit = (reset + reset_bias, update + update_bias, new)
         if decoder.shape.prefix_slots:
             self.by_prefix = linear(decoder.prefixes.weight, gru.weight_ih).split(width, 1)
 
     def _gate_inputs(self, codes: Tensor) -> list[Tensor]:
         """What the codes add to the reset gate, the update gate and the new state."""
-        digits = torch.where(codes == START, 16, codes % 16)
+        if self.started:
+            codes = codes.reshape(-1)
+            digits = codes % 16
+        else:  # Every row starts alike, so the first step's inputs are constants.
+            codes, digits = torch.tensor([START]), torch.tensor([_START_DIGIT])
+            self.started = True
         inputs = [embedding(digits, table) for table in self.by_digit]
         if not self.decoder.shape.prefix_slots:
             return inputs
@@ -40,7 +47,8 @@ class FoldedStep:
         self, codes: Tensor, hidden: Tensor, memory: Tensor, mask: Tensor
     ) -> tuple[Tensor, Tensor]:
         state = hidden.flatten(0, 1)
-        reset, update, new = self._gate_inputs(codes.reshape(-1))
+        reset, update, new = self._gate_inputs(codes)
+        # Gate by gate, ONNX Runtime makes one operator of the sum, the product and the sigmoid.
         reset = torch.addmm(reset, state, self.recurrent[0]).sigmoid()
         update = torch.addmm(update, state, self.recurrent[1]).sigmoid()
         new = (new + reset * torch.addmm(self.new_bias, state, self.recurrent[2])).tanh()

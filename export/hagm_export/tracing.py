@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from hagm_export.folding import FoldedStep
+from hagm_export.folding import FoldedSteps
 from hagm_export.rewriting import tidy
 from hagm_sdk.backends.base import Beams
 from hagm_sdk.cells import START
@@ -102,7 +102,7 @@ def trace_search(model: HAGM) -> onnx.ModelProto:
 
     def search(ids: Tensor, width: Any) -> tuple[Tensor, ...]:
         encoded = model.encode(ids)
-        return *model.search(encoded, width, FoldedStep(model.decoder)), encoded.signals
+        return *model.search(encoded, width, FoldedSteps(model.decoder)), encoded.signals
 
     inputs = {"ids": example_ids(model), "width": torch.tensor(3)}
     return tidy(trace(model, search, inputs, list(Beams._fields)))
