@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hagm_sdk.geo import Floats, geometric_median, length, to_xyz
+from hagm_sdk.streets import SAME_PLACE_M
 from hagm_sdk.tables import Places
 from hagm_sdk.text.normalize import MAX_CHARACTERS
 from hagm_sdk.text.privacy import places_only
-
-SAME_PLACE_M = 200.0
-"""Fixes of one text that lie further apart than this are of different places, or wrong."""
 
 
 @dataclass
@@ -47,6 +45,12 @@ class Cleaned:
     xyz: Floats
     lines: list[list[int]]
     """The rows that each place stands for."""
+
+    def __add__(self, other: "Cleaned") -> "Cleaned":
+        xyz = np.concatenate([self.xyz, other.xyz])
+        return Cleaned(
+            self.texts + other.texts, self.shown + other.shown, xyz, self.lines + other.lines
+        )
 
     def take(self, rows: list[int]) -> "Cleaned":
         """Some of the places."""

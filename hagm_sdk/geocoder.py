@@ -1,22 +1,64 @@
 """The public entry point."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from hagm_sdk.backends import open_backend
-from hagm_sdk.geo import to_latlon
+from hagm_sdk.backends.base import MAX_WIDTH
+from hagm_sdk.book import entries
+from hagm_sdk.book.lookup import AddressBook
+from hagm_sdk.calibration import MODEL_ALONE, Calibration
+from hagm_sdk.candidates import distinct_places
+from hagm_sdk.cells import edge_m, tokens_at
+from hagm_sdk.crs import NAMED, convert, parse_crs, stated
+from hagm_sdk.errors import ConfigError
+from hagm_sdk.geo import Floats, to_latlon, to_xyz
 from hagm_sdk.manifest import TOKENIZER, ModelFolder
 from hagm_sdk.network import Network
-from hagm_sdk.results import Result, Results, Source, Status
+from hagm_sdk.resolver import Answer, Resolver
+from hagm_sdk.results import Candidate, Result, Results, Source, Status
 from hagm_sdk.text.normalize import MAX_CHARACTERS, normalize_batch
+from hagm_sdk.text.parse import parse
 from hagm_sdk.text.tokenizer import Tokenizer
+
+_CHUNK_ROWS = 8192
+"""Rows are taken this many at a time, which bounds the memory that a batch needs."""
+
+
+def _as_text(value: object) -> str:
+    """None, NaN and their kin come out as words that the normalizer knows for placeholders."""
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _own_crs(recorded: str | None, given: str | None) -> str | None:
+    if given is None:
+        return recorded
+    if (given := parse_crs(given)) not in NAMED or recorded not in (None, given):
+        raise ConfigError(
+            f"crs={given!r} cannot be this model's system, which is {recorded or 'in degrees'}. "
+            "To convert the answers, use to_crs (--to-crs)"
+        )
+    return given
 
 
 class Geocoder:
-    """Turns addresses into coordinates."""
+    """Turns addresses into coordinates, offline. One instance is safe to share between threads.
+
+    Args:
+        model: A model folder, or the name of a built-in model.
+        backend: "auto" takes the fastest that works. A named one that cannot run raises.
+        precision: "fp32", "fp16" or "int8". By default, the back end's usual one.
+        device: The index of the GPU.
+        threads: CPU threads. By default, as many as the process may use.
+        address_book: Whether to use the model's address book, if it has one.
+        crs: The coordinate system of a model whose table's was never stated.
+        to_crs: The system to answer in. By default, the model's own.
+    """
 
     def __init__(
         self,
@@ -32,34 +74,79 @@ class Geocoder:
     ) -> None:
         folder = ModelFolder.open(model)
         manifest = folder.manifest
+        self._own_crs = _own_crs(manifest.crs, crs)
+        self.crs = self._own_crs
+        """The system of the answers; None for a mainland China model that was never told."""
+        if to_crs is not None:
+            stated(self._own_crs)
+            self.crs = parse_crs(to_crs)
+
+        self._calibration = Calibration.of(folder)
+        localities, book = self._calibration.localities, None
+        if address_book and (manifest.address_book or (folder.path / entries.FILE).exists()):
+            book = AddressBook(stored := entries.Entries.read(folder.path))
+            localities = localities.including([parse(stored.texts[row]) for row in stored.added])
         tokenizer = Tokenizer(folder.file(TOKENIZER), manifest.window, manifest.pad_id)
         runner = open_backend(folder, backend, precision, device, threads)
+        self.backend, self.precision = runner.name, runner.precision
         self._network = Network(tokenizer, runner, manifest.grid, manifest.beam_width)
-        self.backend, self.precision, self.crs = runner.name, runner.precision, manifest.crs
+        self._resolver = Resolver(self._network, book, localities, self._calibration.doubt_limit)
 
     def geocode(self, text: object) -> Result:
-        """Geocode one address."""
-        return self.geocode_batch([text])[0]
+        """Geocode one address. Bad text gets a status, and raises nothing."""
+        return self._geocode([text])[0]
 
     def geocode_batch(self, texts: Iterable[object]) -> Results:
-        """Geocode many addresses: as many answers, in the same order."""
-        given = [text if isinstance(text, str) else "" for text in texts]
-        normal = normalize_batch([text if len(text) < MAX_CHARACTERS else "" for text in given])
-        status = [
-            Status.OK if text else Status.TOO_LONG if len(raw) >= MAX_CHARACTERS else Status.EMPTY
-            for text, raw in zip(normal, given, strict=True)
-        ]
-        lat, lon, radius = np.full((3, len(given)), np.nan)
-        token, source, matched = np.full((3, len(given)), None)
-        if rows := [row for row, text in enumerate(normal) if text]:
-            guesses = self._network.guess([normal[row] for row in rows])
-            lat[rows], lon[rows] = to_latlon(guesses.points)
-            token[rows] = list(map(self._network.grid.token, guesses.beams.codes[:, 0].tolist()))
-            source[rows] = Source.MODEL
-        return Results(lat, lon, np.array(status, dtype=object), radius, token, source, matched)
+        """Geocode any number of addresses: as many answers, in the same order."""
+        if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
+            raise ConfigError(
+                f"geocode_batch takes a list or a column of addresses, not a {type(texts).__name__}"
+            )
+        rows = iter(texts)
+        chunks = iter(lambda: list(islice(rows, _CHUNK_ROWS)), [])
+        return Results.concatenate(list(map(self._geocode, chunks)) or [self._geocode([])])
+
+    def candidates(
+        self, text: object, k: int = 5, *, bbox: Sequence[float] | None = None
+    ) -> list[Candidate]:
+        """Up to `k` distinct places that a text may name. The first is `geocode`'s answer.
+
+        `bbox`, as (south, west, north, east), keeps only those inside it.
+        """
+        if k < 1:
+            raise ConfigError(f"k must be 1 or more, not {k}")
+        _, [normal] = self._normalize([text])
+        [answer] = self._resolver.resolve([normal])
+        if answer is None:
+            return []
+        points, probabilities = distinct_places(answer, self._network.guess([normal], MAX_WIDTH))
+        lat, lon = to_latlon(points)
+        [level] = self._levels(self._radii([answer]))
+        rows = zip(
+            *self._converted(lat, lon), tokens_at(lat, lon, int(level)), probabilities, strict=True
+        )
+        found = [Candidate(float(y), float(x), token, float(p)) for y, x, token, p in rows]
+        return [place for place in found if bbox is None or place.within(*bbox)][:k]
+
+    def reverse(self, lat: float, lon: float, *, within_m: float = 1000) -> Result:
+        """The book's address nearest to a point, as `matched`. `radius_m` is its distance."""
+        book = self._resolver.book
+        if book is None:
+            raise ConfigError("reverse needs an address book, and this geocoder has none")
+        if self.crs != self._own_crs:
+            lat, lon = map(float, convert(lat, lon, self.crs, stated(self._own_crs)))
+        if math.isnan(lat) or math.isnan(lon):
+            return Result(Status.EMPTY)
+        if abs(lat) > 90 or abs(lon) > 180:
+            raise ConfigError(f"({lat}, {lon}) is not on Earth. Latitude comes first")
+        if not (found := book.nearest.find(to_xyz(lat, lon), within_m)):
+            return Result(Status.NOT_FOUND)
+        row, metres = found
+        answer = Answer(book.entries.xyz[row], Source.EXACT, (), book.entries.shown[row])
+        return self._tabulate([Status.OK], [answer], np.array([max(metres, 1.0)]))[0]
 
     def close(self) -> None:
-        """Free the model's memory."""
+        """Free the model's memory, on the GPU too."""
         self._network.backend.close()
 
     def __enter__(self) -> Self:
@@ -67,3 +154,56 @@ class Geocoder:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @staticmethod
+    def _normalize(values: Sequence[object]) -> tuple[list[bool], list[str]]:
+        """Which values are too long, and the normal form of each: "" for those too."""
+        texts = [value if type(value) is str else _as_text(value) for value in values]
+        too_long = [len(text) >= MAX_CHARACTERS for text in texts]
+        if any(too_long):
+            texts = ["" if len(text) >= MAX_CHARACTERS else text for text in texts]
+        return too_long, normalize_batch(texts)
+
+    def _geocode(self, values: Sequence[object]) -> Results:
+        too_long, texts = self._normalize(values)
+        answers = self._resolver.resolve(texts)
+        ok, not_found = Status.OK, Status.NOT_FOUND
+        status = [
+            ok if answer else not_found if text else Status.TOO_LONG if long else Status.EMPTY
+            for answer, text, long in zip(answers, texts, too_long, strict=True)
+        ]
+        found = list(filter(None, answers))
+        return self._tabulate(status, found, self._radii(found))
+
+    def _radii(self, answers: list[Answer]) -> Floats:
+        book = self._resolver.book
+        sources = [answer.source if book else MODEL_ALONE for answer in answers]
+        radii = self._calibration.radii_m(sources, [answer.clues for answer in answers])
+        for row, answer in enumerate(answers):
+            for rival in answer.rivals:  # The radius of an ambiguous text reaches all its places.
+                radii[row] = max(radii[row], math.dist(answer.point, rival.point) + rival.slack_m)
+        return radii
+
+    def _levels(self, radii_m: Floats) -> Floats:
+        """For each radius, the finest level whose cells are half as wide or more."""
+        return np.minimum(
+            np.maximum(np.log2(2 * edge_m(0) / radii_m) // 1, 0), self._network.grid.level
+        )
+
+    def _converted(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+        if self.crs == self._own_crs:
+            return lat, lon
+        return convert(lat, lon, self._own_crs, stated(self.crs))
+
+    def _tabulate(self, status: list[Status], answers: list[Answer], radii_m: Floats) -> Results:
+        """Spread the answers over the rows whose status is "ok"."""
+        statuses = np.array(status, dtype=object)
+        numbers = np.full((6, len(status)), np.nan)
+        labels = np.full((2, len(status)), None)
+        if answers:
+            rows = slice(None) if len(answers) == len(status) else statuses == Status.OK
+            points, sources, _, shown, _ = zip(*answers, strict=True)
+            lat, lon = to_latlon(np.array(points))
+            numbers[:, rows] = *self._converted(lat, lon), radii_m, lat, lon, self._levels(radii_m)
+            labels[:, rows] = np.array([sources, shown], dtype=object)
+        return Results(numbers[0], numbers[1], statuses, numbers[2], *labels, numbers[3:].T)

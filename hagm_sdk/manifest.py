@@ -56,6 +56,8 @@ class Manifest:
     crs: str | None
     """The system of the model's coordinates; None where the table's was never stated."""
     calibration: dict[str, Any] = field(default_factory=dict)
+    address_book: bool = False
+    """Whether export wrote one. `hagm-sdk add` can start one later."""
     credit: str = ""
     checksums: dict[str, str] = field(default_factory=dict)
 

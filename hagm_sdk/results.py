@@ -1,13 +1,16 @@
 """What a geocoder returns."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hagm_sdk.cells import cell_at
 from hagm_sdk.geo import Floats
 
 if TYPE_CHECKING:
@@ -69,6 +72,11 @@ class Candidate:
     token: str
     probability: float
 
+    def within(self, south: float, west: float, north: float, east: float) -> bool:
+        """Whether it lies in a box, which may straddle the 180th meridian."""
+        inside = west <= self.lon <= east if west <= east else not east < self.lon < west
+        return inside and south <= self.lat <= north
+
 
 @dataclass(frozen=True, eq=False)
 class Results(Sequence[Result]):
@@ -78,19 +86,29 @@ class Results(Sequence[Result]):
     lon: Floats
     status: Objects
     radius_m: Floats
-    token: Objects
     source: Objects
     matched: Objects
+    _cells: Floats = field(repr=False)
+    """(rows, 3): the latitude and longitude in the model's own system, and the token's level."""
 
     @classmethod
     def concatenate(cls, parts: Sequence["Results"]) -> "Results":
         """Several results as one."""
-        columns = zip(*(part.columns().values() for part in parts), strict=True)
-        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, columns))
+        arrays = zip(*(part._arrays() for part in parts), strict=True)
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, arrays))
+
+    def _arrays(self) -> list[NDArray[Any]]:
+        return [getattr(self, array.name) for array in fields(self)]
+
+    @cached_property
+    def token(self) -> Objects:
+        """Worked out on first use, as it can cost more than the rest of an answer."""
+        return np.array([_token(*cell) for cell in self._cells.tolist()], dtype=object)
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The columns by name."""
-        return {column.name: getattr(self, column.name) for column in fields(self)}
+        names = "lat", "lon", "status", "radius_m", "token", "source", "matched"
+        return {name: getattr(self, name) for name in names}
 
     def __len__(self) -> int:
         return len(self.status)
@@ -101,12 +119,13 @@ class Results(Sequence[Result]):
     def __getitem__(self, index: slice) -> "Results": ...
     def __getitem__(self, index: int | slice) -> "Result | Results":
         if isinstance(index, slice):
-            return Results(*(column[index] for column in self.columns().values()))
+            return Results(*(array[index] for array in self._arrays()))
         status = self.status[index]
         if status != Status.OK:
             return Result(status)
         numbers = self.lat.item(index), self.lon.item(index), self.radius_m.item(index)
-        return Result(status, *numbers, self.token[index], self.source[index], self.matched[index])
+        token = _token(*self._cells[index].tolist())
+        return Result(status, *numbers, token, self.source[index], self.matched[index])
 
     def to_arrow(self) -> "pyarrow.Table":
         """A table with the same columns and types whatever the rows hold, and nulls for NaN."""
@@ -125,3 +144,7 @@ class Results(Sequence[Result]):
         """A data frame. Pass the index of the series that was geocoded to line the two up."""
         frame = self.to_arrow().to_pandas()
         return frame if index is None else frame.set_axis(index)
+
+
+def _token(lat: float, lon: float, level: float) -> str | None:
+    return None if math.isnan(level) else cell_at(lat, lon, int(level)).to_token()

@@ -19,6 +19,17 @@ Point = Sequence[float]
 SAME_STREET_M = 1000.0
 """Doors of one street name belong to one street while no gap between them is much above this."""
 
+_DOOR_WIDTH_M = 6.0
+_STREET_WIDTH_M = 25.0
+_NEAR_NUMBERS = 8
+_PACE_DOORS = 6
+_LONGEST_PACE_M = 20.0
+_LONGEST_REACH_M = 60.0
+_CAUTION = 0.85
+
+SAME_PLACE_M = 200.0
+"""Fixes of one text that lie further apart than this are of different places, or wrong."""
+
 _SUB_NUMBER = re.compile(r"-(\d{1,2})|[- ]?([a-h])")
 
 
@@ -84,25 +95,71 @@ class Estimate(NamedTuple):
     nearest: Door
 
 
+def _along(start: Point, end: Point, share: float) -> list[float]:
+    return [a + share * (b - a) for a, b in zip(start, end, strict=True)]
+
+
+def _doors_apart(low: tuple[int, int], high: tuple[int, int]) -> float:
+    """How many doors on from one (number, rank) another comes, on one side of a street."""
+    return (high[0] - low[0]) / 2 + high[1] - (low[1] if low[0] == high[0] else 0)
+
+
 class Street:
     """The doors of one street, odd and even sides apart."""
 
     def __init__(self, doors: Sequence[Door]) -> None:
         self.doors = sorted(doors)
-        self.sides = tuple(
-            [door for door in self.doors if door.number % 2 == odd] for odd in (0, 1)
-        )
+        self.sides = [[door for door in self.doors if door.number % 2 == odd] for odd in (0, 1)]
 
     def between(self, number: int, sub: int = 0) -> Estimate | None:
         """The point between a number's neighbours on its own side, if it has both."""
-        side = self.sides[number % 2]
-        index = bisect_left(side, (number, sub))
-        if not 0 < index < len(side):
-            return None
-        low, high = side[index - 1], side[index]
-        behind = (number - low.number) / 2 + sub - (low.rank if low.number == number else 0)
-        ahead = (high.number - number) / 2 + high.rank - (sub if high.number == number else 0)
-        share = behind / (behind + ahead)
-        point = [a + share * (b - a) for a, b in zip(low.point, high.point, strict=True)]
-        slack = math.dist(low.point, high.point) * math.sqrt(share * (1 - share))
-        return Estimate(point, slack, low if share <= 0.5 else high)
+        return _interpolate(self.sides[number % 2], (number, sub))
+
+    def locate(self, number: int, sub: int = 0) -> Estimate:
+        """The likeliest point of a door that is not listed."""
+        wanted = (number, sub)
+        side, opposite = self.sides[number % 2], self.sides[1 - number % 2]
+        if estimate := _interpolate(side, wanted):
+            return estimate
+        if not side:
+            estimate = _interpolate(opposite, wanted) or _extrapolate(opposite, wanted)
+            return estimate._replace(slack_m=estimate.slack_m + _STREET_WIDTH_M)
+        estimate = _extrapolate(side, wanted)
+        # Where the other side goes on further, it shows better than a straight line where to.
+        end = estimate.nearest
+        if abs(number - end.number) > _NEAR_NUMBERS and (across := _interpolate(opposite, wanted)):
+            facing = _interpolate(opposite, end[:2]) or _extrapolate(opposite, end[:2])
+            points = zip(across.point, end.point, facing.point, strict=True)
+            point = [there + own - other for there, own, other in points]
+            return Estimate(point, min(estimate.slack_m, across.slack_m + _STREET_WIDTH_M), end)
+        return estimate
+
+
+def _interpolate(side: list[Door], wanted: tuple[int, int]) -> Estimate | None:
+    index = bisect_left(side, wanted)
+    if not 0 < index < len(side):
+        return None
+    low, high = side[index - 1], side[index]
+    behind, ahead = _doors_apart(low[:2], wanted), _doors_apart(wanted, high[:2])
+    share = behind / (behind + ahead)
+    slack = math.dist(low.point, high.point) * math.sqrt(share * (1 - share))
+    return Estimate(_along(low.point, high.point, share), slack, low if share <= 0.5 else high)
+
+
+def _extrapolate(side: list[Door], wanted: tuple[int, int]) -> Estimate:
+    """Carry on past the first or last door at the pace of the few before it."""
+    inward = side[:_PACE_DOORS] if wanted <= side[0][:2] else side[: -_PACE_DOORS - 1 : -1]
+    end = inward[0]
+    beyond = _doors_apart(*sorted([end[:2], wanted]))
+    others = [door for door in inward if door.number != end.number]
+    if not others:
+        return Estimate(end.point, _DOOR_WIDTH_M * (1 + beyond), end)
+    paces = [
+        (math.dist(end.point, door.point) / _doors_apart(*sorted([end[:2], door[:2]])), door)
+        for door in others
+    ]
+    pace, guide = sorted(paces)[(len(paces) - 1) // 2]
+    reach = min(pace, _LONGEST_PACE_M) * beyond
+    share = min(reach, _LONGEST_REACH_M) * _CAUTION / max(math.dist(end.point, guide.point), 1e-6)
+    slack = max(reach, _DOOR_WIDTH_M * beyond / 2) + _DOOR_WIDTH_M
+    return Estimate(_along(end.point, guide.point, -share), slack, end)

@@ -1,11 +1,11 @@
-"""The `hagm-sdk` command. Each subcommand parses, calls and prints; it imports what it needs late."""
+"""The `hagm-sdk` command. Each subcommand parses, calls and prints, and imports late."""
 
 import logging
 import sys
 
 import typer
 
-from hagm_sdk.cli import bench, export, geocode, gpu, train
+from hagm_sdk.cli import add, bench, evaluate, export, geocode, gpu, train
 from hagm_sdk.errors import HagmError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app.command()(train.train)
 app.command()(export.export)
 app.command()(geocode.geocode)
 app.command()(bench.bench)
+app.command()(evaluate.evaluate)
+app.command()(add.add)
 app.command()(train.town)
 app.command()(gpu.build)
 app.command()(gpu.doctor)

@@ -15,9 +15,12 @@ def export(
     out: Annotated[Path, Option(help="The model folder to write.")],
     int8: Annotated[bool, Option("--int8", help="Add a quantized variant for the CPU.")] = False,
     address_book: options.AddressBook = True,
+    credit: Annotated[str, Option(help="The data's source and licence, for the manifest.")] = "",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn a run into a model folder to deploy."""
     hagm_export = require("hagm_export", "train")
-    hagm_export.export(run, out, int8=int8, address_book=address_book, overwrite=overwrite)
+    hagm_export.export(
+        run, out, int8=int8, address_book=address_book, credit=credit, overwrite=overwrite
+    )
     typer.echo(f"Wrote {out}. Next: hagm-sdk geocode --model {out} ADDRESS")

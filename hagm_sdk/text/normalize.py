@@ -18,7 +18,8 @@ _PLACEHOLDERS = frozenset(
     ["nan", "none", "null", "nil", "na", "n & a", "nat", "无", "暂无", "未知", "不详", "空"]
 )
 _LOOSE_DASH = re.compile(r"-(?:(?<!\d-)|(?![\da-z]))")
-_LOOSE_SLASH = re.compile(r"/(?:(?<!\d/)|(?!\d))")
+_LETTER_SLASH = re.compile(r"/(?<=\d/)(?=[a-z]\b)")
+_LOOSE_SLASH = re.compile(r"/(?:(?<![\da-z]/)|(?!\d))")
 _SPACED_FRACTION = re.compile(r" (?<=\d ) *(?=\d/\d\b)")
 _COMMAS = re.compile(r", (?:, )+")
 _NUMBER_COMMA = re.compile(r"^(\d{1,5}(?:-?[a-z]| [a-z])?) ,", re.MULTILINE)
@@ -28,7 +29,9 @@ _PUNCTUATION |= dict.fromkeys("(),", " , ")
 
 def _split_words(text: str) -> str:
     """Leave single spaces between words in their short forms, and set off the marks that count."""
-    text = _SPACED_FRACTION.sub("-", _LOOSE_SLASH.sub(" & ", _LOOSE_DASH.sub(" ", text)))
+    text = _LOOSE_DASH.sub(" ", text)
+    if "/" in text:  # 12/b and 12 1/2 are house numbers; Oak St/Elm St is a crossing.
+        text = _SPACED_FRACTION.sub("-", _LOOSE_SLASH.sub(" & ", _LETTER_SLASH.sub("-", text)))
     for mark, replacement in _PUNCTUATION.items():
         text = text.replace(mark, replacement)
     words = text.replace("\n", " \0 ").split()

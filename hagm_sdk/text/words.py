@@ -35,3 +35,7 @@ _VENUES = """
 """
 VENUES = frozenset(_VENUES.split())
 """Words that show a name to be a place's rather than a person's."""
+
+_LINKING_WORDS = "de du des d la le les l of the del di da do"
+LINKING_WORDS = frozenset(_LINKING_WORDS.split())
+"""Words that people leave out of a street's name."""

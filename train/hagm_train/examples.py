@@ -1,8 +1,8 @@
 """What the model is shown: the table's places, and those that the table implies."""
 
 import random
-from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -37,16 +37,6 @@ class Examples:
         return Examples(self.addresses + other.addresses, np.concatenate([self.xyz, other.xyz]))
 
 
-def free_text_share(addresses: list[Address]) -> float:
-    """The share of rows that are more than a door plate, such as names of shops and buildings."""
-    counts = Counter(part for address in addresses for part in (address.before, address.after))
-    plain = sum(
-        address.number is not None and min(counts[address.before], counts[address.after]) >= 5
-        for address in addresses
-    )
-    return 1 - plain / len(addresses)
-
-
 def missing_doors(table: Examples, most: int, rng: random.Random) -> Examples:
     """The house numbers that the table skips, placed between close neighbours."""
     points = table.xyz.tolist()
@@ -60,7 +50,7 @@ def missing_doors(table: Examples, most: int, rng: random.Random) -> Examples:
             ]
         )
         for side in street.sides:
-            for low, high in zip(side, side[1:], strict=False):
+            for low, high in pairwise(side):
                 if high.number - low.number > _LONGEST_GAP:
                     continue
                 for number in range(low.number + 2, high.number, 2):

@@ -10,7 +10,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from hagm_sdk.cells import Grid
+from hagm_sdk.cleaning import Cleaned
 from hagm_sdk.errors import FolderError
+from hagm_sdk.geo import to_xyz
 from hagm_sdk.manifest import TOKENIZER, read_versioned, write_versioned
 from hagm_sdk.network import Network
 from hagm_sdk.text.tokenizer import Tokenizer
@@ -92,6 +94,12 @@ class Run:
             raise FolderError(f"{path} is damaged: {str(error).splitlines()[0]}") from error
         tokenizer = Tokenizer(path / TOKENIZER, description.window, description.pad_id)
         return cls(path, description, model, tokenizer, places)
+
+    def cleaned(self) -> Cleaned:
+        """The table's places, held out or not."""
+        texts, shown = self.places["text"].to_pylist(), self.places["shown"].to_pylist()
+        xyz = to_xyz(self.places["lat"].to_numpy(), self.places["lon"].to_numpy())
+        return Cleaned(texts, shown, xyz, [[]] * len(texts))
 
     def network(self) -> Network:
         """The model in eager PyTorch, behind the same text handling as an exported one."""

@@ -5,6 +5,7 @@ import logging
 import random
 from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 import torch
 from safetensors.torch import save_file
 
+from hagm_sdk.book.entries import describe_places
 from hagm_sdk.cleaning import Cleaned, Report, clean
 from hagm_sdk.errors import FolderError, TableError
 from hagm_sdk.folders import check_vacant, publish
@@ -28,7 +30,7 @@ from hagm_train import vocabulary
 from hagm_train.batches import Batches
 from hagm_train.eager import EagerBackend
 from hagm_train.encoders import CompactEncoder, CompactShape
-from hagm_train.examples import Examples, free_text_share
+from hagm_train.examples import Examples
 from hagm_train.fit import CHECKPOINT, Fit, Scores
 from hagm_train.noise import Noise
 from hagm_train.run import DESCRIPTION, PLACES, WEIGHTS, Description, Run
@@ -143,7 +145,7 @@ def train(
     places, report, crs = _prepare(Path(table), columns, crs)
     held_out = held_out_rows(places.texts, settings.seed)
     learnt = _examples(places, ~held_out)
-    recipe = recipe_for(settings, len(learnt), free_text_share(learnt.addresses))
+    recipe = recipe_for(settings, len(learnt), fmean(describe_places(learnt.addresses)))
 
     workspace.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(settings.seed)

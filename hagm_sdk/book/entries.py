@@ -1,0 +1,115 @@
+"""The address book's file.
+
+It is JSON Lines: a header with the checksum of the rest, then one column to a line. It carries its
+own checksum so that `hagm-sdk add` can replace it in one atomic step.
+"""
+
+import hashlib
+import json
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from hagm_sdk.errors import FolderError
+from hagm_sdk.folders import writing_file
+from hagm_sdk.geo import Floats, to_latlon, to_xyz
+from hagm_sdk.streets import group_by_street
+from hagm_sdk.text.parse import Address, parse
+
+FILE = "address_book.jsonl"
+_UNITS_PER_DEGREE = 10_000_000
+_USUAL_COUNT = 5
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Places, ordered so that the doors of each street lie together."""
+
+    texts: list[str]
+    """Normalized."""
+    shown: list[str]
+    xyz: Floats
+    streets: list[tuple[str, int, int]]
+    """Each street's name, first row and end row."""
+    described: list[int]
+    """The rows that are more than a door plate, such as shops and buildings."""
+    stacked: bool
+    """Whether the doors 12, 12-1 and 12b of this table usually share one point."""
+    added: list[int] = field(default_factory=list)
+    """The rows that `hagm-sdk add` put in."""
+    removed: list[str] = field(default_factory=list)
+    """Digests of the texts that `hagm-sdk add --remove` took out."""
+
+    @classmethod
+    def arrange(
+        cls, texts: list[str], shown: list[str], xyz: Floats, added: set[int], removed: list[str]
+    ) -> "Entries":
+        """Put places in the book's order. `added` holds indices of `texts`."""
+        addresses = list(map(parse, texts))
+        order: list[int] = []
+        streets = []
+        for rows in group_by_street(addresses, xyz):
+            streets.append((addresses[rows[0]].street, len(order), len(order) + len(rows)))
+            order += rows
+        order += [row for row, address in enumerate(addresses) if address.number is None]
+        described = describe_places(addresses)
+        return cls(
+            texts=[texts[row] for row in order],
+            shown=[shown[row] for row in order],
+            xyz=xyz[order],
+            streets=streets,
+            described=[new for new, row in enumerate(order) if described[row]],
+            stacked=_stacked(addresses, xyz),
+            added=[new for new, row in enumerate(order) if row in added],
+            removed=removed,
+        )
+
+    def write(self, folder: Path) -> None:
+        """Write or replace the book of a model folder."""
+        lat, lon = np.rint(np.multiply(to_latlon(self.xyz), _UNITS_PER_DEGREE)).astype(int).tolist()
+        columns = {name: column for name, column in vars(self).items() if name != "xyz"}
+        body = "".join(
+            json.dumps({name: column}, ensure_ascii=False, separators=(",", ":")) + "\n"
+            for name, column in (columns | {"lat_e7": lat, "lon_e7": lon}).items()
+        ).encode(errors="replace")
+        header = json.dumps({"sha256": hashlib.sha256(body).hexdigest()}).encode()
+        with writing_file(folder / FILE) as scratch:
+            scratch.write_bytes(header + b"\n" + body)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Entries":
+        """Read the book of a model folder."""
+        path = folder / FILE
+        header, _, body = (path.read_bytes() if path.is_file() else b"").partition(b"\n")
+        if hashlib.sha256(body).hexdigest().encode() not in header:
+            raise FolderError(f"{path} is missing or damaged. Copy or export the model again")
+        columns = {k: v for line in body.split(b"\n")[:-1] for k, v in json.loads(line).items()}
+        lat, lon = np.array([columns.pop("lat_e7"), columns.pop("lon_e7")]) / _UNITS_PER_DEGREE
+        return cls(**columns, xyz=to_xyz(lat, lon))
+
+
+def describe_places(addresses: list[Address]) -> list[bool]:
+    """Which addresses hold text of their own, beyond a street, a number and a usual locality."""
+    counts: dict[str, int] = defaultdict(int, {"": _USUAL_COUNT})
+    for address in addresses:
+        counts[address.after] += 1
+        counts[address.before] += _USUAL_COUNT if address.han else 1
+    return [
+        address.number is None or min(counts[address.before], counts[address.after]) < _USUAL_COUNT
+        for address in addresses
+    ]
+
+
+def _stacked(addresses: list[Address], xyz: Floats) -> bool:
+    last_door: dict[tuple[str, int | None], list[float]] = {}
+    apart = []
+    for address, point in zip(addresses, xyz.tolist(), strict=True):
+        if address.number is not None:
+            if sibling := last_door.get(house := (address.street, address.number)):
+                apart.append(math.dist(sibling, point))
+            last_door[house] = point
+    return bool(apart) and median(apart) < 1

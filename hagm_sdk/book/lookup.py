@@ -1,0 +1,196 @@
+"""What the book knows of one address: its door, its place on a street, or a crossing."""
+
+import math
+import re
+from bisect import bisect_left
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hagm_sdk.book.crossings import crossing
+from hagm_sdk.book.entries import Entries
+from hagm_sdk.book.names import StreetNames
+from hagm_sdk.book.nearest import Nearest
+from hagm_sdk.book.similar import SimilarTexts
+from hagm_sdk.geo import Floats, geometric_median
+from hagm_sdk.localities import place_names
+from hagm_sdk.results import Source
+from hagm_sdk.streets import SAME_PLACE_M, Door, Point, Street, rank
+from hagm_sdk.text.parse import Address, parse
+
+_JOINT = re.compile(r" (?:&|and|at|et|angle|y|und) ")
+_HAN_JOINT = re.compile(r"路?口?(?: ?& ?|[与和及跟]|)")
+_HAN_CROSSING = re.compile(r"口|路口|交[叉汇界会岔]|十字")
+
+
+class Match(NamedTuple):
+    """A place that a text may name."""
+
+    point: Point
+    source: Source
+    slack_m: float
+    shown: str
+
+
+class Lookup(NamedTuple):
+    """The places that a text may name. The model chooses among several."""
+
+    matches: list[Match]
+    sure: bool = False
+    """The text names them plainly. If not, they count only where the model agrees."""
+    misspelt: bool = False
+
+
+NOTHING = Lookup([])
+
+
+class _Street(NamedTuple):
+    doors: Street
+    by_plate: dict[tuple[int, str], list[Door]]
+    place_names: frozenset[str]
+    described: bool
+    """Whether most of its rows are shops and the like, whose names say more than their numbers."""
+
+
+def _plate(address: Address) -> tuple[int, str]:
+    return address.number or 0, address.suffix.strip(" -")
+
+
+class AddressBook:
+    """Loads at once, and builds each index when it is first needed."""
+
+    def __init__(self, entries: Entries) -> None:
+        self.entries = entries
+        self.names = StreetNames([name for name, _, _ in entries.streets])
+        self._rows = dict(zip(entries.texts, range(len(entries.texts)), strict=True))
+        self._earlier_rows: dict[str, list[int]] = {}
+        if len(self._rows) < len(entries.texts):
+            for row, text in enumerate(entries.texts):
+                if self._rows[text] != row:
+                    self._earlier_rows.setdefault(text, []).append(row)
+        self._described = frozenset(entries.described)
+        self._street = lru_cache(maxsize=None)(self._read_street)
+        self._crossing = lru_cache(maxsize=1 << 14)(self._find_crossing)
+
+    @cached_property
+    def nearest(self) -> Nearest:
+        """The spatial index of all entries."""
+        return Nearest(self.entries.xyz)
+
+    @cached_property
+    def similar(self) -> tuple[SimilarTexts, Floats]:
+        """The text index of `entries.described`, and their points."""
+        rows = self.entries.described
+        return SimilarTexts([self.entries.texts[row] for row in rows]), self.entries.xyz[rows]
+
+    def _read_street(self, street: int) -> _Street:
+        _, start, end = self.entries.streets[street]
+        by_plate: dict[tuple[int, str], list[Door]] = {}
+        names: set[str] = set()
+        for row, point in enumerate(self.entries.xyz[start:end].tolist(), start):
+            address = parse(self.entries.texts[row])
+            door = Door(address.number or 0, self._rank(address), point, row)
+            by_plate.setdefault(_plate(address), []).append(door)
+            names.update(place_names(address))
+        doors = Street([door for doors in by_plate.values() for door in doors])
+        described = len(self._described.intersection(range(start, end)))
+        return _Street(doors, by_plate, frozenset(names), 2 * described > end - start)
+
+    def _rank(self, address: Address) -> int:
+        return 0 if self.entries.stacked else rank(address.suffix)
+
+    def exact(self, text: str) -> Lookup:
+        """The places stored under this very normalized text."""
+        if (row := self._rows.get(text)) is None:
+            return NOTHING
+        xyz, shown = self.entries.xyz, self.entries.shown
+        rows = [*self._earlier_rows.get(text, ()), row]
+        return Lookup([Match(xyz[row], Source.EXACT, 0.0, shown[row]) for row in rows], sure=True)
+
+    def _at_doors(self, doors: list[Door], source: Source) -> list[Match]:
+        """One match for doors that lie together, and one more for those that lie elsewhere."""
+        first, shown = doors[0].point, self.entries.shown[doors[0].row]
+        if len(doors) == 1:
+            return [Match(first, source, 0.0, shown)]
+        doors = doors[:: len(doors) // 32 + 1]
+        points = np.array(
+            [door.point for door in doors if math.dist(door.point, first) < SAME_PLACE_M]
+        )
+        centre = geometric_median(points, np.ones(len(points)))
+        match = Match(centre.tolist(), source, float(np.linalg.norm(points.std(0))), shown)
+        far = [door for door in doors if math.dist(door.point, first) >= SAME_PLACE_M]
+        return [match, *(self._at_doors(far, source) if far else ())]
+
+    def _on_street(self, street: _Street, address: Address) -> list[Match]:
+        number, _ = plate = _plate(address)
+        if doors := street.by_plate.get(plate):
+            return self._at_doors(doors, Source.EXACT)
+        side, wanted = street.doors.sides[number % 2], (number, self._rank(address))
+        index = bisect_left(side, wanted)
+        if index < len(side) and side[index][:2] == wanted:
+            return self._at_doors(side[index : index + 1], Source.INTERPOLATED)
+        point, slack, nearest = street.doors.locate(*wanted)
+        return [Match(point, Source.INTERPOLATED, slack, self.entries.shown[nearest.row])]
+
+    def house(self, address: Address) -> Lookup:
+        """The places of an address that has a house number."""
+        named = self.names.find(address.street, address.han)
+        streets = list(map(self._street, named.streets[:32]))
+        if len(streets) > 1:
+            names = place_names(address)
+            shared = [len(street.place_names.intersection(names)) for street in streets]
+            streets = [
+                street
+                for street, count in zip(streets, shared, strict=True)
+                if count == max(shared)
+            ]
+        if any(street.described for street in streets):
+            words = [address.after] if address.han else place_names(address)
+            if any(words):
+                return NOTHING
+        matches = [match for street in streets for match in self._on_street(street, address)]
+        if named.misspelt and address.han:
+            # Many Chinese streets are one character apart, so all else has to fit.
+            names = place_names(address)
+            fitting = any(street.place_names.issuperset(names) for street in streets)
+            matches = [match for match in matches if fitting and match.source is Source.EXACT]
+        if len(matches) > 1:
+            least = min(match.slack_m for match in matches)
+            matches = [match for match in matches if match.slack_m <= 2 * least + 30]
+        return Lookup(matches, named.sure, named.misspelt)
+
+    def _find_crossing(self, one: int, other: int) -> Match | None:
+        streets = self._street(one).doors, self._street(other).doors
+        names = self.names.names[one], self.names.names[other]
+        if names[0] == names[1] or not (found := crossing(*streets)):
+            return None
+        return Match(found[0].tolist(), Source.CROSSING, found[1], " & ".join(names))
+
+    def _two_streets(self, address: Address) -> list[list[int]]:
+        text = address.street
+        if not address.han:
+            parts = _JOINT.split(text.partition(" ,")[0])
+            return [self.names.find(part, han=False).streets for part in parts[:2]]
+        if "&" not in text and not _HAN_CROSSING.search(text):
+            return []
+        found = self.names.scan(text)
+        if len(found) < 2 or not _HAN_JOINT.fullmatch(text, found[0][2], found[1][1]):
+            return []
+        return [streets for streets, _, _ in found]
+
+    def crossing(self, address: Address) -> Lookup:
+        """The crossings of the two streets that a text names."""
+        named = self._two_streets(address)
+        if len(named) < 2:
+            return NOTHING
+        pairs = [(one, other) for one in named[0][:8] for other in named[1][:8]]
+        if address.han and any(self._street(street).described for pair in pairs for street in pair):
+            return NOTHING
+        matches = [match for pair in pairs if (match := self._crossing(*sorted(pair)))]
+        least = min((match.slack_m for match in matches), default=0)
+        return Lookup([match for match in matches if match.slack_m <= least + 10], sure=True)
+
+    def knows_street(self, address: Address) -> bool:
+        """Whether an address is, by its full name, on one of the book's streets."""
+        return self.names.find(address.street, address.han).sure

@@ -1,0 +1,52 @@
+"""What export measures on held-out rows: how far off answers are, and when to refuse one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hagm_sdk.errors import FolderError
+from hagm_sdk.geo import Floats
+from hagm_sdk.localities import Localities
+from hagm_sdk.manifest import MANIFEST, ModelFolder
+
+CLUES = 4
+"""How many numbers describe an answer's reliability. What they are depends on its source."""
+MODEL_ALONE = "model_alone"
+"""Stands for the source "model" where there is no book, which would take the easy rows."""
+SMALLEST_RADIUS_M = 3.0
+_LARGEST_LOG_RADIUS = math.log(2e7)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The manifest's `calibration`."""
+
+    doubt_limit: float = 0.0
+    """The model's answer is refused above this logit of "none of these"."""
+    localities: Localities = field(default_factory=Localities)
+    radius: dict[str, list[float]] = field(default_factory=dict)
+    """By source: the log of the radius is the first number, plus the others times the clues."""
+
+    def radii_m(self, sources: Sequence[str], clues: Sequence[Sequence[float]]) -> Floats:
+        """The radius of each answer."""
+        weights = np.array([self.radius[source] for source in sources]).reshape(-1, CLUES + 1)
+        log_radii = weights[:, 0] + (weights[:, 1:] * np.array(clues).reshape(-1, CLUES)).sum(1)
+        return np.maximum(np.exp(np.minimum(log_radii, _LARGEST_LOG_RADIUS)), SMALLEST_RADIUS_M)
+
+    def to_json(self) -> dict[str, Any]:
+        """The form that the manifest holds."""
+        localities = {name: sorted(values) for name, values in vars(self.localities).items()}
+        return {"doubt_limit": self.doubt_limit, "localities": localities, "radius": self.radius}
+
+    @classmethod
+    def of(cls, model: ModelFolder) -> "Calibration":
+        """The calibration in a model's manifest."""
+        fields = model.manifest.calibration
+        try:
+            localities = Localities(**{k: frozenset(v) for k, v in fields["localities"].items()})
+            return cls(fields["doubt_limit"], localities, fields["radius"])
+        except (KeyError, TypeError, AttributeError) as error:
+            raise FolderError(f"the calibration in {model.path / MANIFEST} is damaged") from error

@@ -1,0 +1,43 @@
+"""`evaluate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from hagm_sdk.cli import options
+from hagm_sdk.errors import require
+from hagm_sdk.geocoder import Geocoder
+
+
+def evaluate(
+    table: options.Table,
+    model: Annotated[str, Option(help="A model folder, a built-in model's name, or a run folder.")],
+    text: options.Text = None,
+    lat: options.Lat = None,
+    lon: options.Lon = None,
+    point: options.Point = None,
+    encoding: options.Encoding = None,
+    crs: options.Crs = None,
+    backend: options.Backend = "auto",
+    precision: options.Precision = None,
+    address_book: options.AddressBook = True,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a model's errors on a table of addresses and their true coordinates."""
+    from hagm_sdk import evaluation
+    from hagm_sdk.tables import Columns
+
+    columns = Columns(text or (), lat, lon, point, encoding)
+    if (Path(model) / "run.json").exists():
+        hagm_train = require("hagm_train", "train")
+        scores = hagm_train.evaluate_run(table, hagm_train.Run.open(model), columns, crs)
+    else:
+        with Geocoder(
+            model, backend=backend, precision=precision, address_book=address_book
+        ) as geocoder:
+            scores = evaluation.evaluate(table, geocoder, columns, crs)
+    typer.echo(json.dumps(asdict(scores), indent=1) if as_json else str(scores))

@@ -1,0 +1,107 @@
+"""Scoring a geocoder on a table of addresses whose coordinates are known."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hagm_sdk.crs import convert, stated
+from hagm_sdk.errors import TableError
+from hagm_sdk.geo import Floats, distance_m
+from hagm_sdk.geocoder import Geocoder
+from hagm_sdk.metrics import THRESHOLDS_M, Metrics, summarize
+from hagm_sdk.results import Source
+from hagm_sdk.tables import Columns, read_places
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Texts and their true points."""
+
+    texts: list[str]
+    lat: Floats
+    lon: Floats
+    skipped: int
+    """Rows of the table that are malformed or have no usable coordinates."""
+
+    @classmethod
+    def read(
+        cls, table: str | Path, columns: Columns, crs: str | None, to_crs: str | None
+    ) -> "Truth":
+        """Read a table, in the system `to_crs` of the answers that it will be compared with.
+
+        A table from mainland China that states no system is taken to be in that one already.
+        """
+        places = read_places(Path(table), columns, crs)
+        lat, lon = places.lat, places.lon
+        usable = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+        if not usable.any():
+            raise TableError(f"{table} has no row with coordinates")
+        lat, lon = lat[usable], lon[usable]
+        if places.crs and (crs or to_crs):
+            lat, lon = convert(lat, lon, places.crs, stated(to_crs))
+        texts = [places.texts[row] for row in np.flatnonzero(usable)]
+        return cls(texts, lat, lon, int((~usable).sum()) + len(places.malformed))
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The errors of some rows, and how honest their radii are."""
+
+    metrics: Metrics
+    within_radius: float | None = None
+    """The share of answers whose error is within `radius_m`."""
+    tight_to_wide: float | None = None
+    """The mean error of the quarter with the tightest radii, over that of the widest quarter."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores for all rows, under "all", and for each source of answers."""
+
+    scores: dict[str, Scores]
+    skipped: int
+
+    def __str__(self) -> str:
+        def share(value: float | None) -> str:
+            return "-" if value is None else f"{value:.1%}"
+
+        table = [["", "rows", "answered", "median", "mean", "p90", "AUC"]]
+        table[0] += [*(f"<={metres} m" for metres in THRESHOLDS_M), "in radius"]
+        for name, scores in self.scores.items():
+            found = scores.metrics
+            errors = (f"{metres:.1f} m" for metres in (found.median_m, found.mean_m, found.p90_m))
+            table.append(
+                [name, f"{found.rows:,}", share(found.answered), *errors, f"{found.auc:.3f}"]
+            )
+            table[-1] += map(share, [*found.within.values(), scores.within_radius])
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in table]
+        if self.skipped:
+            lines.append(f"Skipped {self.skipped:,} rows that are malformed or lack coordinates")
+        return "\n".join(lines)
+
+
+def _score(errors_m: Floats, radii_m: Floats) -> Scores:
+    answered = ~np.isnan(errors_m)
+    if not answered.any():
+        return Scores(summarize(errors_m))
+    errors, radii = errors_m[answered], radii_m[answered]
+    by_radius, quarter = errors[np.argsort(radii, kind="stable")], len(errors) // 4
+    widest = by_radius[len(errors) - quarter :].sum()
+    ratio = float(by_radius[:quarter].sum() / widest) if widest else None
+    return Scores(summarize(errors_m), float(np.mean(errors <= radii)), ratio)
+
+
+def evaluate(
+    table: str | Path, geocoder: Geocoder, columns: Columns = Columns(), crs: str | None = None
+) -> Evaluation:
+    """Geocode a table's addresses, and compare the answers with its coordinates."""
+    truth = Truth.read(table, columns, crs, geocoder.crs)
+    results = geocoder.geocode_batch(truth.texts)
+    errors = distance_m(results.lat, results.lon, truth.lat, truth.lon)
+    scores = {"all": _score(errors, results.radius_m)}
+    for source in Source:
+        if (rows := results.source == source).any():
+            scores[str(source)] = _score(errors[rows], results.radius_m[rows])
+    return Evaluation(scores, truth.skipped)
