@@ -1,7 +1,7 @@
 """The FP16 graphs. TensorRT takes its precision from the types in the ONNX file, not from a flag.
 
-The weights stay as they are, behind casts that are folded when an engine is built, so a graph
-whose weights are in an external file shares that file with its FP32 original.
+The weights stay in FP32, behind casts that an engine builder can fold. The FP16 graphs thus share
+the FP32 graphs' file of weights, and add next to nothing to a model's size.
 """
 
 from pathlib import Path
