@@ -7,7 +7,6 @@ import onnx
 from onnx.external_data_helper import set_external_data
 
 from hagm_sdk.backends.onnx_runtime import WEIGHTS
-from hagm_sdk.manifest import checksum
 
 _INLINE_BYTES = 256
 """Smaller tensors stay in the graph, where shape inference can read them."""
@@ -28,8 +27,5 @@ def save_sharing_weights(graphs: dict[str, onnx.ModelProto], folder: Path) -> No
                     file.write(bytes(-len(data) % _ALIGNMENT))
                 set_external_data(tensor, WEIGHTS, offsets[digest], len(data))
                 tensor.ClearField("raw_data")
-    # Other weights make other graph files, so a cache that is keyed on a graph cannot go stale.
-    name = f"weights {checksum(folder / WEIGHTS)}"
-    for file_name, model in graphs.items():
-        model.graph.name = name
-        onnx.save(model, folder / file_name)
+    for name, model in graphs.items():
+        onnx.save(model, folder / name)
