@@ -1,0 +1,101 @@
+"""`hagm-sdk geocode`, on the tiny model of the synthetic town."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from hagm_sdk.cli import app
+from hagm_sdk.crs import convert
+from hagm_sdk.errors import ConfigError
+from hagm_sdk.tables import read_texts
+
+
+@pytest.fixture(scope="module")
+def addresses(town_csv):
+    return read_texts(town_csv)[:3]
+
+
+@pytest.fixture
+def command(model_dir):
+    def run(*arguments, **options):
+        arguments = ["geocode", "--model", model_dir, "--backend", "cpu", *arguments]
+        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
+
+    return run
+
+
+def as_csv(*rows):
+    content = io.StringIO()
+    csv.writer(content).writerows(rows)
+    return content.getvalue()
+
+
+def test_one_line_for_each_address(command, geocoder, addresses):
+    found, blank = command(addresses[0], " ").stdout.splitlines()
+    result = geocoder.geocode(addresses[0])
+    assert found.startswith(f"{result.lat:.6f} {result.lon:.6f} (within ")
+    assert blank == "empty"
+
+
+def test_json(command, geocoder, addresses):
+    lines = command(*addresses, "--json").stdout.splitlines()
+    assert list(map(json.loads, lines)) == [
+        {"text": text, **result.to_dict()}
+        for text, result in zip(addresses, geocoder.geocode_batch(addresses), strict=True)
+    ]
+
+
+def test_answers_are_converted_on_request(command, geocoder, addresses):
+    answer = json.loads(command(addresses[0], "--json", "--to-crs", "EPSG:3857").stdout)
+    result = geocoder.geocode(addresses[0])
+    expected = convert(result.lat, result.lon, geocoder.crs, "EPSG:3857")
+    np.testing.assert_allclose([answer["lat"], answer["lon"]], expected)
+
+
+def test_a_pipe_gets_only_the_table_and_the_same_answers(command, geocoder, addresses):
+    table = as_csv(["id", "where"], *enumerate(addresses), [3, ""], [4, "too", "many"])
+    run = command("--input", "-", "--text", "where", input=table.encode("utf-16"))
+    rows = list(csv.DictReader(io.StringIO(run.stdout)))
+    assert [row["id"] for row in rows] == list("01234")
+    assert [float(row["lat"]) for row in rows[:3]] == geocoder.geocode_batch(addresses).lat.tolist()
+    assert run.stderr.splitlines() == [
+        "5 rows: 3 ok, 1 empty, 1 malformed",
+        "Malformed at line 6. See the column error",
+    ]
+
+
+def test_an_existing_output_needs_overwrite(command, town_csv, saved):
+    old = saved("old", "out.xlsx")
+    with pytest.raises(ConfigError, match="--overwrite"):
+        command("--input", town_csv, "--output", old)
+    run = command("--input", town_csv, "--output", old, "--overwrite")
+    assert read_texts(old) == read_texts(town_csv)
+    assert "geocoded_lat and geocoded_lon" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["1 Elm Way", "--input", "a.csv"], ["1 Elm Way", "--output", "a.csv"]]
+)
+def test_addresses_and_table_options_do_not_mix(command, arguments):
+    with pytest.raises(ConfigError, match="--input"):
+        command(*arguments)
+
+
+def test_one_address_loads_no_table_library_and_suits_any_terminal(model_dir):
+    code = (
+        "import sys; from hagm_sdk.cli import app; app(standalone_mode=False);"
+        "print({'pyarrow', 'pyproj', 'xlsxwriter'} & set(sys.modules))"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-c", code, "geocode", "--model", model_dir, "--json", "青禾路12号"],
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    answer, loaded = output.splitlines()
+    assert (json.loads(answer)["text"], loaded) == ("青禾路12号", b"set()")
