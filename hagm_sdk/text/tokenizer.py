@@ -13,6 +13,9 @@ from hagm_sdk.backends.base import TokenIds
 
 Indices = NDArray[np.intp]
 
+_POOLED_ROWS = 128
+"""Fewer texts are not worth waking other threads for."""
+
 
 @dataclass(frozen=True)
 class Windows:
@@ -44,9 +47,13 @@ class Windows:
 
 
 class Tokenizer:
-    """A `tokenizer.json`, set up so that no part of a long text is lost."""
+    """A `tokenizer.json`, set up so that no part of a long text is lost.
 
-    def __init__(self, path: Path, window: int, pad_id: int) -> None:
+    With `pooled`, batches go to the library's thread pool, which takes every usable core.
+    """
+
+    def __init__(self, path: Path, window: int, pad_id: int, pooled: bool = True) -> None:
+        self.pooled = pooled
         self.window = window
         self.pad_id = pad_id
         self.inner = tokenizers.Tokenizer.from_file(str(path))
@@ -55,7 +62,10 @@ class Tokenizer:
 
     def encode(self, texts: Sequence[str]) -> Windows:
         """Tokenize. A text that is longer than the window gets several that overlap by half."""
-        encodings = self.inner.encode_batch_fast(texts)
+        if self.pooled and len(texts) >= _POOLED_ROWS:
+            encodings = self.inner.encode_batch_fast(texts)
+        else:
+            encodings = list(map(self.inner.encode, texts))
         ids = [encoding.ids for encoding in encodings]
         owners = []
         for index in [index for index, row in enumerate(ids) if len(row) == self.window]:
