@@ -24,6 +24,13 @@ class BackendError(HagmError, RuntimeError):
     """A back end cannot run here, or gives wrong answers."""
 
 
+class ClosedError(HagmError, RuntimeError):
+    """A `Geocoder` is used after it was closed."""
+
+    def __str__(self) -> str:
+        return "This Geocoder is closed. Load a new one"
+
+
 class MissingExtraError(HagmError, ImportError):
     """An optional dependency is not installed."""
 
