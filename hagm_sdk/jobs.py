@@ -80,7 +80,7 @@ def geocode_table(
 def _added_names(taken: Sequence[str], projected: bool) -> list[str]:
     """If the user has any of our names, all of ours get a prefix, so that no pair is mixed up."""
     names = ["northing", "easting"] if projected else ["lat", "lon"]
-    names += ["status", "radius_m", "source", "matched", "token", "error"]
+    names += ["status", "radius_m", "source", "matched", "error"]
     while {name.strip().casefold() for name in taken}.intersection(names):
         names = [f"geocoded_{name}" for name in names]
     return names
@@ -95,10 +95,9 @@ def _answer(
     if crs and crs != geocoder.crs:
         lat, lon = convert(lat, lon, geocoder.crs, crs)
     lat, lon, radius = (pa.array(x, from_pandas=True) for x in (lat, lon, results.radius_m))
-    arrow = results.to_arrow()
-    status, source, matched, token = (
-        arrow[name].cast(pa.string()).combine_chunks()
-        for name in ("status", "source", "matched", "token")
+    # Not `to_arrow()`: its S2 tokens, which few tables need, cost more than reading and writing.
+    status, source, matched = (
+        pa.array(x, pa.string()) for x in (results.status, results.source, results.matched)
     )
 
     error = pa.nulls(len(chunk.lines), pa.string())
@@ -108,7 +107,7 @@ def _answer(
         status = pc.if_else(error.is_valid(), "malformed", status)
         report.malformed += (chunk.lines[row] for row in why)
     report.counts.update({n["values"]: n["counts"] for n in status.value_counts().to_pylist()})
-    return [lat, lon, status, radius, source, matched, token, error]
+    return [lat, lon, status, radius, source, matched, error]
 
 
 def _check_target(source: Path, target: Path, overwrite: bool) -> None:

@@ -24,7 +24,7 @@ from hagm_sdk.tables import Columns, read_texts
 from hagm_sdk.tables.table import chunk_rows
 from hagm_sdk.tables.writers import FORMATS, workbook
 
-ADDED = ["lat", "lon", "status", "radius_m", "source", "matched", "token", "error"]
+ADDED = ["lat", "lon", "status", "radius_m", "source", "matched", "error"]
 
 
 @dataclass
@@ -37,11 +37,13 @@ class HouseNumbers:
         if "stop" in texts:
             raise KeyboardInterrupt
         number = np.array([float(n[0]) if (n := re.search("[0-9]+", t)) else np.nan for t in texts])
-        status = pa.array(["empty" if np.isnan(n) else "ok" for n in number], pa.string())
-        nothing = pa.nulls(len(texts), pa.string())
-        arrow = pa.table([status, *[nothing] * 3], ["status", "source", "matched", "token"])
         return SimpleNamespace(
-            lat=30 + number / 1000, lon=number * 0 + 120, radius_m=number, to_arrow=lambda: arrow
+            lat=30 + number / 1000,
+            lon=number * 0 + 120,
+            radius_m=number,
+            status=["empty" if np.isnan(n) else "ok" for n in number],
+            source=[None] * len(texts),
+            matched=[None] * len(texts),
         )
 
 
@@ -61,7 +63,7 @@ def test_the_users_columns_come_back_as_they_were(saved):
     assert output.startswith(codecs.BOM_UTF8)
     assert output.decode("utf-8-sig").splitlines() == [
         "id,order,地址,Lat,note," + ",".join(f"geocoded_{name}" for name in ADDED),
-        f"{own},30.012,120,ok,12,,,,",
+        f"{own},30.012,120,ok,12,,,",
     ]
 
 
