@@ -9,6 +9,8 @@ from hypothesis import settings
 from hagm_sdk import Geocoder
 from hagm_sdk.synthetic import synthetic_town, write_rows
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import ONNX Runtime themselves.
+
 settings.register_profile("ci", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("ci")
 

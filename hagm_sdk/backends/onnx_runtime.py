@@ -1,6 +1,7 @@
 """What the `cpu` and `cuda` back ends share: an ONNX Runtime session of the whole search."""
 
 import os
+import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,12 +18,24 @@ WEIGHTS = "weights.bin"
 SEARCH_FILES = {"fp32": ["search.onnx", WEIGHTS], "int8": ["search.int8.onnx"]}
 """For each precision, the graph and then the files that it refers to."""
 
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 _FATAL_ONLY = 4  # Errors reach us as exceptions, so ONNX Runtime need not print them too.
 
 
 def import_runtime(extra: str) -> ModuleType:
-    """The `onnxruntime` module, told not to report our sessions to its maker."""
-    runtime = require("onnxruntime", extra)
+    """The `onnxruntime` module, told not to report our sessions to its maker.
+
+    Importing it starts an uploader that the API cannot stop. Only a variable prevents that, so
+    it is set for the length of the import.
+    """
+    quieten = "onnxruntime" not in sys.modules and _NO_TELEMETRY not in os.environ
+    if quieten:
+        os.environ[_NO_TELEMETRY] = "1"
+    try:
+        runtime = require("onnxruntime", extra)
+    finally:
+        if quieten:
+            os.environ.pop(_NO_TELEMETRY, None)
     runtime.disable_telemetry_events()
     return runtime
 
@@ -60,7 +73,10 @@ def open_session(
     except Exception as error:  # Its exceptions have no base class of their own.
         raise BackendError(f"ONNX Runtime cannot load {graph}: {first_line(error)}") from error
     if provider not in session.get_providers():
-        raise BackendError(f"ONNX Runtime could not start its {provider}, and would use the CPU")
+        raise BackendError(
+            f"ONNX Runtime could not start its {provider}, and would use the CPU. "
+            "Run `hagm-sdk doctor`"
+        )
     return session
 
 
