@@ -33,8 +33,9 @@ def to_half(original: onnx.ModelProto) -> onnx.ModelProto:
     model = onnx.shape_inference.infer_shapes(original, strict_mode=True)
     graph = model.graph
     described = [*graph.input, *graph.value_info, *graph.output]
-    types = {value.name: FULL for value in described if value.type.tensor_type.elem_type == FULL}
-    types |= {weight.name: FULL for weight in graph.initializer if weight.data_type == FULL}
+    floats = [value.name for value in described if value.type.tensor_type.elem_type == FULL]
+    floats += [weight.name for weight in graph.initializer if weight.data_type == FULL]
+    types: dict[str, int] = dict.fromkeys(floats, FULL)
     for value in [*graph.input, *graph.output]:
         if value.name in types and value.name not in _FULL_OUTPUTS:
             value.type.tensor_type.elem_type = types[value.name] = HALF

@@ -51,6 +51,10 @@ class Erf(OpRun):
         return (erf(values.astype(np.float32)).astype(values.dtype),)
 
 
+def _evaluator(graph: Path) -> Any:
+    return ReferenceEvaluator(onnx.load(graph), new_ops=[MatMul, Gemm, Erf])
+
+
 class RoundingBackend(Backend):
     """The search over an encoder and a decoder step, rounding after every operator. It is slow."""
 
@@ -59,10 +63,7 @@ class RoundingBackend(Backend):
     batch_tokens = 4096
 
     def __init__(self, encoder: Path, decoder_step: Path, grid: Grid) -> None:
-        self._encoder, self._step = (
-            ReferenceEvaluator(onnx.load(path), new_ops=[MatMul, Gemm, Erf])
-            for path in (encoder, decoder_step)
-        )
+        self._encoder, self._step = _evaluator(encoder), _evaluator(decoder_step)
         self._valid = grid.valid_digits()
 
     @np.errstate(all="ignore")  # An overflow shows in the result.

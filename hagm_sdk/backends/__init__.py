@@ -60,7 +60,7 @@ def _open_gpu(model: ModelFolder, name: str, precision: str | None, device: int)
 
         backend = CudaBackend(model, precision, device)
     try:
-        Probes.read(model.file(PROBES)).check(backend)
+        Probes.read(model.file(PROBES)).check_device(backend)
     except BaseException:
         backend.close()
         raise

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hagm_sdk.backends.base import Backend, Beams, TokenIds
 from hagm_sdk.cells import Grid
@@ -51,17 +52,26 @@ class Probes:
 
     def check(self, backend: Backend) -> None:
         """Raise unless `backend` gives the known answers."""
-        # The second order of rows exposes a device that only repeats its previous result.
-        for rows in (slice(None), slice(None, None, -1)):
-            ids = np.ascontiguousarray(self.ids[rows])
-            for answer in self.answers:
-                expected = Beams(*(column[rows] for column in answer))
-                found = backend.search(ids, expected.codes.shape[1])
-                if fault := _fault(found, expected, _TOLERANCE[backend.precision]):
-                    raise BackendError(
-                        f"{backend.name} in {backend.precision} fails the model's self-check: "
-                        f"{fault}"
-                    )
+        for answer in self.answers:
+            self._compare(backend, answer, [np.arange(len(self.ids))])
+
+    def check_device(self, backend: Backend) -> None:
+        """`check`, and then batch the rows in other ways, for which a GPU has other kernels."""
+        self.check(backend)
+        rows = np.arange(len(self.ids))
+        # The reverse order has the shape of the first run, and so exposes a result left from it.
+        for batches in ([rows[::-1]], [np.tile(rows, 2)], np.split(rows, len(rows))):
+            self._compare(backend, self.answers[0], batches)
+
+    def _compare(self, backend: Backend, answer: Beams, batches: list[NDArray[np.intp]]) -> None:
+        parts = backend.search_many((self.ids[rows] for rows in batches), answer.codes.shape[1])
+        found = Beams(*map(np.concatenate, zip(*parts, strict=True)))
+        order = np.concatenate(batches)
+        expected = Beams(answer.codes[order], answer.log_probs[order], answer.signals[order])
+        if fault := _fault(found, expected, _TOLERANCE[backend.precision]):
+            raise BackendError(
+                f"{backend.name} in {backend.precision} fails the model's self-check: {fault}"
+            )
 
 
 def _fault(found: Beams, expected: Beams, tolerance: float) -> str | None:

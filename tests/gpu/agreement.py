@@ -9,7 +9,11 @@ def assert_same(found, expected):
     np.testing.assert_allclose(found.signals, expected.signals, atol=2e-3)
     np.testing.assert_allclose(found.log_probs, expected.log_probs, atol=2e-3)
     tied = np.abs(expected.log_probs[:, :, None] - expected.log_probs[:, None]) < 1e-4
-    assert (tied & (found.codes[:, :, None] == expected.codes[:, None])).any(2).all()
+    matched = (tied & (found.codes[:, :, None] == expected.codes[:, None])).any(2)
+    # The last of several beams may have tied with one that the CPU left out.
+    if matched.shape[1] > 1:
+        matched[:, -1] |= np.abs(found.log_probs - expected.log_probs)[:, -1] < 1e-5
+    assert matched.all()
 
 
 def assert_close(found, expected):

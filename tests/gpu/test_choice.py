@@ -79,6 +79,22 @@ def test_a_named_back_end_that_is_wrong_raises(model, cpu, cuda_is, fault):
     assert wrong.closed
 
 
+@pytest.mark.parametrize("profile", [0, 1])
+def test_the_self_check_reaches_every_profile(gpu, model, monkeypatch, profile):
+    from simulated.tensorrt import running
+
+    execute = running._execute
+
+    def distorting(context, *arguments):
+        execute(context, *arguments)
+        if context()._profile == profile and "logits" in (tensors := arguments[-1]):
+            gpu.array(*tensors["logits"])[:] *= 2
+
+    monkeypatch.setattr(running, "_execute", distorting)
+    with pytest.raises(BackendError, match="self-check"):
+        open_backend(model, "tensorrt")
+
+
 def test_auto_moves_on_and_says_why(gpu, model, cpu, cuda_is, caplog):
     cuda_is(Altered(cpu))
     assert chosen(model) == ("tensorrt", "fp16")

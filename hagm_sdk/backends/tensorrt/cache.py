@@ -30,7 +30,7 @@ def building() -> Iterator[None]:
             # An engine is executable code, so nobody else may plant one.
             cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             stack.enter_context(FileLock(cache_folder() / "build.lock"))
-        except OSError as error:
+        except (OSError, NotImplementedError) as error:  # Some file systems have no locks.
             log.debug("Building without a lock: %s", error)
         yield
 

@@ -69,5 +69,5 @@ class Buckets:
         return Bucket(
             self._rows[bisect_left(self._rows, rows)],
             self._lengths[bisect_left(self._lengths, length)],
-            width,
+            int(width),
         )
