@@ -51,13 +51,14 @@ def bench(
     """Measure `model` on up to `rows` texts, beside eager PyTorch if its `run` is given."""
     if rows < 1 or seconds < 0:
         raise ConfigError(f"rows must be 1 or more and seconds 0 or more, not {rows} and {seconds}")
+    if threads is not None and threads < 1:
+        raise ConfigError(f"threads must be 1 or more, not {threads}")
     folder = ModelFolder.open(model)
     work = (
         workload.from_table(Path(table), columns, crs, rows)
         if table
         else workload.from_vocabulary(folder, rows)
     )
-    threads = usable_cores() if threads is None else threads
     run = str(run) if run else None
     task = Task("", None, str(folder.path), run, device, threads, work.texts, seconds)
     outcomes, skipped = _measure_all(task)
@@ -68,7 +69,7 @@ def bench(
         texts=len(work.texts),
         texts_digest=work.digest,
         beam_width=folder.manifest.beam_width,
-        threads=threads,
+        threads=threads or usable_cores(),
         machine=f"{_processor()}, {platform.system()}, Python {platform.python_version()}",
         versions=_versions(),
         reference=reference,

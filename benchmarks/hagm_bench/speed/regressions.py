@@ -44,6 +44,6 @@ def _worse(old: Row, new: Row, same_reference: bool) -> Iterator[tuple[str, floa
     for size, was in old.rows_per_s.items():
         if (now := new.rows_per_s.get(size, was)) < was * (1 - _TIMING_NOISE):
             yield f"rows_per_s at {size}", was, now
-    was, now = old.same_token, new.same_token
-    if same_reference and None not in (was, now) and now < was - _SAME_TOKEN_FALL:
+    was, now = old.same_token or 0.0, new.same_token or 0.0
+    if same_reference and now < was - _SAME_TOKEN_FALL:
         yield "same_token", was, now

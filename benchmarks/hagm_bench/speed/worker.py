@@ -12,6 +12,7 @@ import numpy as np
 
 from hagm_sdk import Geocoder, cells
 from hagm_sdk.backends import open_backend
+from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.errors import HagmError, require
 from hagm_sdk.geo import Floats, to_latlon
 from hagm_sdk.manifest import TOKENIZER, ModelFolder
@@ -36,7 +37,7 @@ class Task:
     model: str
     run: str | None
     device: int
-    threads: int
+    threads: int | None
     texts: list[str]
     seconds: float
     """The time to spend on each figure."""
@@ -48,7 +49,7 @@ def _network(task: Task) -> Network:
     if task.run and task.backend in (EAGER_CPU, EAGER_GPU):
         run = require("hagm_train", "train").Run.open(task.run)
         torch = require("torch", "train")
-        torch.set_num_threads(task.threads)
+        torch.set_num_threads(task.threads or usable_cores())
         if task.backend == EAGER_GPU:
             if not torch.cuda.is_available():
                 raise HagmError("this PyTorch sees no GPU")
@@ -56,7 +57,9 @@ def _network(task: Task) -> Network:
         backend = run.network().backend
     else:
         backend = open_backend(model, task.backend, task.precision, task.device, task.threads)
-    tokenizer = Tokenizer(model.file(TOKENIZER), manifest.window, manifest.pad_id)
+    tokenizer = Tokenizer(
+        model.file(TOKENIZER), manifest.window, manifest.pad_id, pooled=not task.threads
+    )
     return Network(tokenizer, backend, manifest.grid, manifest.beam_width)
 
 
