@@ -90,6 +90,7 @@ backend = cpu.CpuBackend(ModelFolder.open(sys.argv[1]), None, 2)
 batches = [np.full((200, 9), 5, np.int32)] * 3
 search = lambda: [beams.codes.tolist() for beams in backend.search_many(batches, 4)]
 expected = search()
+time.sleep(0.3)  # Threads that have gone to sleep are the ones that a child waits for.
 if os.fork() == 0:
     signal.alarm(30)
     same = search() == expected
@@ -104,7 +105,9 @@ assert "torch" not in sys.modules
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
 @pytest.mark.parametrize("large_bytes", [1 << 40, 0], ids=["small model", "large model"])
-def test_a_forked_child_works_and_exits_quietly(model_dir, large_bytes):
+def test_a_forked_child_works_and_exits_quietly(model_dir, large_bytes, monkeypatch):
+    # ONNX Runtime's telemetry has threads of its own, which hang or abort a child's exit.
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", FORKING]
     done = subprocess.run([*command, model_dir, str(large_bytes)], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

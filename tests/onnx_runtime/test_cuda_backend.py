@@ -1,4 +1,5 @@
 import os
+import sys
 
 import numpy as np
 import onnxruntime
@@ -17,7 +18,7 @@ def gpu_package(monkeypatch):
     """Like onnxruntime-gpu, which lists CUDA whether or not it can start."""
     providers = [PROVIDER, "CPUExecutionProvider"]
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: providers)
-    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: print("Failed to load libcudnn"))
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: sys.stdout.write("No cuDNN"))
 
 
 @pytest.fixture
