@@ -1,10 +1,11 @@
 """The public entry point."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -16,15 +17,18 @@ from hagm_sdk.calibration import MODEL_ALONE, Calibration
 from hagm_sdk.candidates import distinct_places
 from hagm_sdk.cells import edge_m, tokens_at
 from hagm_sdk.crs import NAMED, convert, parse_crs, stated
-from hagm_sdk.errors import ConfigError
+from hagm_sdk.errors import ClosedError, ConfigError
 from hagm_sdk.geo import Floats, to_latlon, to_xyz
-from hagm_sdk.manifest import TOKENIZER, ModelFolder
+from hagm_sdk.manifest import BUILT_IN, TOKENIZER, ModelFolder
 from hagm_sdk.network import Network
 from hagm_sdk.resolver import Answer, Resolver
 from hagm_sdk.results import Candidate, Result, Results, Source, Status
 from hagm_sdk.text.normalize import MAX_CHARACTERS, normalize_batch
 from hagm_sdk.text.parse import parse
 from hagm_sdk.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from hagm_sdk.batching import Batcher
 
 _CHUNK_ROWS = 8192
 """Rows are taken this many at a time, which bounds the memory that a batch needs."""
@@ -48,6 +52,8 @@ def _own_crs(recorded: str | None, given: str | None) -> str | None:
 
 class Geocoder:
     """Turns addresses into coordinates, offline. One instance is safe to share between threads.
+
+    A pickle holds the model's path and the options, and unpickling loads the model again.
 
     Args:
         model: A model folder, or the name of a built-in model.
@@ -74,6 +80,19 @@ class Geocoder:
     ) -> None:
         folder = ModelFolder.open(model)
         manifest = folder.manifest
+        self._closed = False
+        self._reload = partial(
+            type(self),
+            # A worker on another machine has the built-in models in another place.
+            folder.path.name if folder.path.parent == BUILT_IN.resolve() else folder.path,
+            backend=backend,
+            precision=precision,
+            device=device,
+            threads=threads,
+            address_book=address_book,
+            crs=crs,
+            to_crs=to_crs,
+        )
         self._own_crs = _own_crs(manifest.crs, crs)
         self.crs = self._own_crs
         """The system of the answers; None for a mainland China model that was never told."""
@@ -86,7 +105,9 @@ class Geocoder:
         if address_book and (manifest.address_book or (folder.path / entries.FILE).exists()):
             book = AddressBook(stored := entries.Entries.read(folder.path))
             localities = localities.including([parse(stored.texts[row]) for row in stored.added])
-        tokenizer = Tokenizer(folder.file(TOKENIZER), manifest.window, manifest.pad_id)
+        tokenizer = Tokenizer(
+            folder.file(TOKENIZER), manifest.window, manifest.pad_id, pooled=threads is None
+        )
         runner = open_backend(folder, backend, precision, device, threads)
         self.backend, self.precision = runner.name, runner.precision
         self._network = Network(tokenizer, runner, manifest.grid, manifest.beam_width)
@@ -95,6 +116,10 @@ class Geocoder:
     def geocode(self, text: object) -> Result:
         """Geocode one address. Bad text gets a status, and raises nothing."""
         return self._geocode([text])[0]
+
+    async def geocode_async(self, text: object) -> Result:
+        """`geocode`, off the event loop. Concurrent calls are merged into batches."""
+        return await self._batcher.submit(_as_text(text))
 
     def geocode_batch(self, texts: Iterable[object]) -> Results:
         """Geocode any number of addresses: as many answers, in the same order."""
@@ -113,6 +138,7 @@ class Geocoder:
 
         `bbox`, as (south, west, north, east), keeps only those inside it.
         """
+        self._check_open()
         if k < 1:
             raise ConfigError(f"k must be 1 or more, not {k}")
         _, [normal] = self._normalize([text])
@@ -130,6 +156,7 @@ class Geocoder:
 
     def reverse(self, lat: float, lon: float, *, within_m: float = 1000) -> Result:
         """The book's address nearest to a point, as `matched`. `radius_m` is its distance."""
+        self._check_open()
         book = self._resolver.book
         if book is None:
             raise ConfigError("reverse needs an address book, and this geocoder has none")
@@ -146,14 +173,41 @@ class Geocoder:
         return self._tabulate([Status.OK], [answer], np.array([max(metres, 1.0)]))[0]
 
     def close(self) -> None:
-        """Free the model's memory, on the GPU too."""
+        """Free the model's memory, on the GPU too. Any later call raises `ClosedError`."""
+        self._closed = True
         self._network.backend.close()
+
+    async def aclose(self) -> None:
+        """Answer the `geocode_async` calls already made on this event loop, and `close`."""
+        try:
+            await self._batcher.close()
+        finally:
+            self.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    def __reduce__(self) -> tuple[Callable[[], "Geocoder"], tuple[()]]:
+        return self._reload, ()
+
+    @cached_property
+    def _batcher(self) -> "Batcher[str, Result]":
+        from hagm_sdk.batching import Batcher  # Importing asyncio would slow every cold start.
+
+        return Batcher(self._geocode)
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise ClosedError
 
     @staticmethod
     def _normalize(values: Sequence[object]) -> tuple[list[bool], list[str]]:
@@ -165,6 +219,7 @@ class Geocoder:
         return too_long, normalize_batch(texts)
 
     def _geocode(self, values: Sequence[object]) -> Results:
+        self._check_open()
         too_long, texts = self._normalize(values)
         answers = self._resolver.resolve(texts)
         ok, not_found = Status.OK, Status.NOT_FOUND

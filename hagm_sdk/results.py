@@ -1,8 +1,8 @@
 """What a geocoder returns."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     import pyarrow
 
 Objects = NDArray[np.object_]
+
+_ROWS_AT_ONCE = 1024
+"""Iteration turns this many rows into Python objects at a time."""
 
 
 class Status(StrEnum):
@@ -72,6 +75,10 @@ class Candidate:
     token: str
     probability: float
 
+    def to_dict(self) -> dict[str, Any]:
+        """The fields by name, ready for JSON."""
+        return asdict(self)
+
     def within(self, south: float, west: float, north: float, east: float) -> bool:
         """Whether it lies in a box, which may straddle the 180th meridian."""
         inside = west <= self.lon <= east if west <= east else not east < self.lon < west
@@ -98,7 +105,10 @@ class Results(Sequence[Result]):
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, arrays))
 
     def _arrays(self) -> list[NDArray[Any]]:
-        return [getattr(self, array.name) for array in fields(self)]
+        return [
+            *(self.lat, self.lon, self.status, self.radius_m),
+            *(self.source, self.matched, self._cells),
+        ]
 
     @cached_property
     def token(self) -> Objects:
@@ -120,12 +130,13 @@ class Results(Sequence[Result]):
     def __getitem__(self, index: int | slice) -> "Result | Results":
         if isinstance(index, slice):
             return Results(*(array[index] for array in self._arrays()))
-        status = self.status[index]
-        if status != Status.OK:
-            return Result(status)
-        numbers = self.lat.item(index), self.lon.item(index), self.radius_m.item(index)
-        token = _token(*self._cells[index].tolist())
-        return Result(status, *numbers, token, self.source[index], self.matched[index])
+        *columns, cells = self._arrays()
+        return _result(*(column.item(index) for column in columns), cells[index].tolist())
+
+    def __iter__(self) -> Iterator[Result]:
+        for start in range(0, len(self), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            yield from map(_result, *(array[rows].tolist() for array in self._arrays()))
 
     def to_arrow(self) -> "pyarrow.Table":
         """A table with the same columns and types whatever the rows hold, and nulls for NaN."""
@@ -144,6 +155,20 @@ class Results(Sequence[Result]):
         """A data frame. Pass the index of the series that was geocoded to line the two up."""
         frame = self.to_arrow().to_pandas()
         return frame if index is None else frame.set_axis(index)
+
+
+def _result(
+    lat: float,
+    lon: float,
+    status: Status,
+    radius_m: float,
+    source: Source | None,
+    matched: str | None,
+    cell: list[float],
+) -> Result:
+    if status != Status.OK:
+        return Result(status)
+    return Result(status, lat, lon, radius_m, _token(*cell), source, matched)
 
 
 def _token(lat: float, lon: float, level: float) -> str | None:
