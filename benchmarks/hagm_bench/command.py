@@ -1,0 +1,20 @@
+"""What the benchmarks that run with `python -m` share."""
+
+import sys
+
+import typer
+
+from hagm_sdk import HagmError
+
+
+def new_app() -> typer.Typer:
+    """A command line with plain help and errors."""
+    return typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def run(app: typer.Typer) -> None:
+    """Run it, turning a user's mistake into one line and exit status 1."""
+    try:
+        app()
+    except (HagmError, OSError) as error:
+        sys.exit(f"Error: {error}")
