@@ -23,7 +23,7 @@ from hagm_sdk.backends.onnx_runtime import (
 from hagm_sdk.errors import BackendError, ConfigError
 from hagm_sdk.manifest import ModelFolder
 
-LARGE_BYTES = 32 << 20
+LARGE_BYTES = 64 << 20
 """A model this large has products that are worth splitting between threads."""
 
 
