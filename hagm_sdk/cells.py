@@ -60,7 +60,8 @@ class Grid:
     @classmethod
     def around(cls, tokens: list[str], level: int) -> "Grid":
         """The narrowest grid that holds `tokens` and leaves the decoder two digits or more."""
-        return cls(level, os.path.commonprefix(tokens)[: cls(level).digits - 2])
+        shared = os.path.commonprefix(tokens)  # noqa: RUF071 - These are no paths.
+        return cls(level, shared[: cls(level).digits - 2])
 
     @property
     def digits(self) -> int:

@@ -71,8 +71,8 @@ def _spots(xyz: Floats, rows: list[int]) -> list[tuple[Floats, list[int]]]:
         spots.append((centre, left[near].tolist()))
         left = left[~near]
     most = max(len(members) for _, members in spots)
-    # A lone fix is a second place only where no other place is better attested.
-    return [spot for spot in spots if len(spot[1]) >= min(most, max(2, most / 5))]
+    # One or two fixes make a second place only where no other place is better attested.
+    return [spot for spot in spots if len(spot[1]) >= min(most, max(3, most / 4))]
 
 
 def clean(table: Places) -> tuple[Cleaned, Report]:

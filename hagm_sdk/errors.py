@@ -41,5 +41,6 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f'{error.name} is not installed. In the hagm-sdk checkout, run: pip install ".[{extra}]"'
+            f"{error.name} is not installed. "
+            f'In the hagm-sdk checkout, run: pip install ".[{extra}]"'
         ) from error

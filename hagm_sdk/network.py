@@ -1,16 +1,19 @@
 """The model alone: from normalized text to cells and a point, on any back end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.backends.base import Backend, Beams
+from hagm_sdk.backends.base import Backend, Beams, TokenIds
 from hagm_sdk.cells import Grid
 from hagm_sdk.geo import Floats, geometric_median
 from hagm_sdk.text.tokenizer import Tokenizer
+
+_SORTED_TOGETHER = 512
+"""Texts are tokenized and sorted by length this many at a time, or more for a GPU."""
 
 
 class Guesses(NamedTuple):
@@ -39,12 +42,8 @@ class Network:
     grid: Grid
     width: int
 
-    def search(self, texts: Sequence[str], width: int) -> Beams:
-        """The beams of each text, of which there must be at least one."""
-        return self._locate(texts, width)[0]
-
     def guess(self, texts: Sequence[str], width: int | None = None) -> Guesses:
-        """Search, and turn the cells into points."""
+        """Search for each of one or more texts, and turn the cells into points."""
         beams, cells = self._locate(texts, width or self.width)
         weights = np.exp(beams.log_probs - beams.log_probs[:, :1], dtype=np.float64)
         weights /= weights.sum(1, keepdims=True)
@@ -53,27 +52,31 @@ class Network:
 
     def _locate(self, texts: Sequence[str], width: int) -> tuple[Beams, Floats]:
         """The beams of each text, and the centres of their cells."""
-        windows = self.tokenizer.encode(texts)
-        if len(windows.ids) == 1:
-            beams = self.backend.search(np.array(windows.ids, dtype=np.int32), width)
+        if len(texts) == 1 and len(ids := self.tokenizer.encode(texts).ids) == 1:
+            beams = self.backend.search(np.array(ids, dtype=np.int32), width)
             return beams, self.grid.centres(beams.codes)
-        batches = list(windows.by_length(self.backend.batch_tokens))
-        found = self.backend.search_many(map(windows.padded, batches), width)
-        # Each batch's centres are worked out while the back end is busy with the next ones.
+        # Texts are tokenized, and centres found, while the back end is busy with other batches.
+        owners: list[int] = []
+        found = self.backend.search_many(self._batches(texts, owners), width)
         parts = [(*beams, self.grid.centres(beams.codes)) for beams in found]
         *columns, cells = map(np.concatenate, zip(*parts, strict=True))
-        rows = np.argsort(np.concatenate(batches))
-        if windows.texts:
-            beams = Beams(*(column[rows] for column in columns))
-            rows = rows[_best_windows(beams, windows.texts)]
+        rows = _best_windows(Beams(*columns), np.array(owners), len(texts))
         return Beams(*(column[rows] for column in columns)), cells[rows]
 
+    def _batches(self, texts: Sequence[str], owners: list[int]) -> Iterator[TokenIds]:
+        """Batches of windows. The index of each window's text is appended to `owners`."""
+        size = max(_SORTED_TOGETHER, self.backend.batch_tokens // 16)
+        for start in range(0, len(texts), size):
+            windows = self.tokenizer.encode(texts[start : start + size])
+            for rows in windows.by_length(self.backend.batch_tokens):
+                owners += [start + windows.texts[row] for row in rows]
+                yield windows.padded(rows)
 
-def _best_windows(beams: Beams, owners: list[int]) -> NDArray[np.intp]:
+
+def _best_windows(beams: Beams, owners: NDArray[np.intp], texts: int) -> NDArray[np.intp]:
     """For each text, the window that is surest of holding a place, and of where."""
+    if len(owners) == texts:
+        return np.argsort(owners)
     sureness = beams.log_probs[:, 0] - np.logaddexp(0, beams.signals[:, 0]) - beams.signals[:, 1]
-    best = np.arange(len(sureness) - len(owners))
-    for window, text in enumerate(owners, start=len(best)):
-        if sureness[window] > sureness[best[text]]:
-            best[text] = window
-    return best
+    order = np.lexsort((-sureness, owners))
+    return order[np.searchsorted(owners[order], np.arange(texts))]

@@ -19,8 +19,8 @@ from hagm_sdk.text.parse import Address, parse
 _OFF_THE_STREET_M = 500.0
 """A house number that would lie this far past the last known door is outside the table's area."""
 _AGREEMENT_M = 300.0
-_LEAST_LIKENESS = 0.002
-_CONVINCING_LIKENESS = 0.1
+_LEAST_LIKENESS = 0.0005
+_CONVINCING_LIKENESS = 0.2
 
 
 class Answer(NamedTuple):
@@ -90,7 +90,8 @@ class Resolver:
     def _look_up(self, address: Address) -> Lookup:
         if not self.book:
             return NOTHING
-        return self.book.crossing(address) if address.number is None else self.book.house(address)
+        found = self.book.crossing(address) if address.number is None else self.book.house(address)
+        return found if found.matches else self.book.lane(address)
 
     def _ask_model(
         self, texts: list[str], addresses: list[Address], lookups: list[Lookup]

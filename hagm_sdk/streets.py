@@ -30,17 +30,19 @@ _CAUTION = 0.85
 SAME_PLACE_M = 200.0
 """Fixes of one text that lie further apart than this are of different places, or wrong."""
 
-_SUB_NUMBER = re.compile(r"-(\d{1,2})|[- ]?([a-h])")
+_MOST_SUB_NUMBERS = 40
+_SUB_NUMBER = re.compile(r"-(\d{1,5})|[- ]?([a-h])")
 
 
-def rank(suffix: str) -> int:
+def rank(address: Address) -> int:
     """Where a door comes among those of its number: 0 for the plain one, 2 for -2 or b."""
-    if not suffix:
-        return 0
-    match = _SUB_NUMBER.fullmatch(suffix)
+    match = _SUB_NUMBER.fullmatch(address.suffix)
     if not match:
-        return 1
-    return int(match[1]) if match[1] else ord(match[2]) - ord("a") + 1
+        return 1 if address.suffix else 0
+    if match[2]:
+        return ord(match[2]) - ord("a") + 1
+    sub, number = int(match[1]), address.number or 0
+    return 0 if sub > _MOST_SUB_NUMBERS or (number > 10 and sub > number) else sub  # A range.
 
 
 def connected(xyz: Floats, gap_m: float) -> list[list[int]]:
@@ -110,10 +112,6 @@ class Street:
     def __init__(self, doors: Sequence[Door]) -> None:
         self.doors = sorted(doors)
         self.sides = [[door for door in self.doors if door.number % 2 == odd] for odd in (0, 1)]
-
-    def between(self, number: int, sub: int = 0) -> Estimate | None:
-        """The point between a number's neighbours on its own side, if it has both."""
-        return _interpolate(self.sides[number % 2], (number, sub))
 
     def locate(self, number: int, sub: int = 0) -> Estimate:
         """The likeliest point of a door that is not listed."""

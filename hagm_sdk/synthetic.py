@@ -23,7 +23,6 @@ _NAMES = {
 _BLOCK_M = 160.0
 _DOOR_SPACING_M = 18.0
 _SETBACK_M = 10.0
-_LISTED_SHARE = 0.8
 
 
 class Row(NamedTuple):
@@ -41,11 +40,16 @@ def _write_address(language: str, name: str, eastward: bool, number: int, north:
 
 
 def synthetic_town(
-    streets: int = 12, language: str = "zh", lat: float = 23.5, lon: float = 121.0, seed: int = 0
+    streets: int = 12,
+    language: str = "zh",
+    lat: float = 23.5,
+    lon: float = 121.0,
+    seed: int = 0,
+    listed: float = 0.8,
 ) -> list[Row]:
     """The door plates of a made-up grid of streets whose south-west corner is at `lat`, `lon`.
 
-    Odd and even numbers face each other, and one number in five is missing.
+    Odd and even numbers face each other, and only the share `listed` of them is given.
     """
     if language not in _NAMES:
         raise ConfigError(f"language must be {' or '.join(_NAMES)}, not {language!r}")
@@ -63,7 +67,7 @@ def synthetic_town(
             door_lat = lat + math.degrees(north / EARTH_RADIUS_M)
             door_lon = lon + math.degrees(east / EARTH_RADIUS_M) / math.cos(math.radians(lat))
             address = _write_address(language, name, eastward, number, north > side_m / 2)
-            if rng.random() < _LISTED_SHARE:
+            if rng.random() < listed:
                 rows.append(
                     Row(address, round(door_lat, 7), round((door_lon + 180) % 360 - 180, 7))
                 )

@@ -22,7 +22,7 @@ def town():
 
 @pytest.fixture(scope="session")
 def workshop(tmp_path_factory):
-    """Set HAGM_TEST_WORKSHOP to a folder to keep the trained model from one test run to the next."""
+    """Set HAGM_TEST_WORKSHOP to a folder to keep the trained model between test runs."""
     kept = os.environ.get("HAGM_TEST_WORKSHOP")
     folder = Path(kept) if kept else tmp_path_factory.mktemp("workshop")
     folder.mkdir(exist_ok=True)

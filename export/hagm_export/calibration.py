@@ -29,7 +29,7 @@ _FEWEST_SAMPLES = 30
 
 # A table has no true crossings, and seldom a door twice, so these may have nothing to go on.
 _PRIORS = {
-    Source.EXACT: [math.log(10), 0.5],
+    Source.EXACT: [math.log(15), 0.5],
     Source.INTERPOLATED: [math.log(2.5), 1.0],
     Source.CROSSING: [math.log(2.5), 1.0],
     Source.SIMILAR: [math.log(3), 0.0, 0.0, 1.0],

@@ -30,6 +30,6 @@ def draw_sample(run: Run, rows: int, seed: int) -> Sample:
     texts[::2] = normalize_batch(list(map(Noise(addresses, seed).typed, addresses[::2])))
     windows = run.tokenizer.encode(texts)
     groups = list(windows.by_length(_BATCH_TOKENS))
-    owners = np.array([*range(rows), *windows.texts])[np.concatenate(groups)]
+    owners = np.array(windows.texts)[np.concatenate(groups)]
     xyz = to_xyz(places["lat"].to_numpy(), places["lon"].to_numpy())
     return Sample([windows.padded(group) for group in groups], xyz[owners])

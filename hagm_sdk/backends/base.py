@@ -7,10 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hagm_sdk.errors import ConfigError
+
 TokenIds = NDArray[np.int32]
 
 MAX_WIDTH = 16
 """The widest beam. Every grid has at least this many cells."""
+
+
+def check_width(width: int) -> None:
+    """Refuse a beam width that no back end serves."""
+    if not 1 <= width <= MAX_WIDTH:
+        raise ConfigError(f"the beam width must be from 1 to {MAX_WIDTH}, not {width}")
 
 
 class Beams(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.backends.base import MAX_WIDTH, TokenIds
+from hagm_sdk.backends.base import TokenIds, check_width
 from hagm_sdk.errors import BackendError, ConfigError, require
 from hagm_sdk.manifest import ModelFolder
 
@@ -82,8 +82,7 @@ def open_session(
 
 def search_inputs(ids: TokenIds, width: int) -> dict[str, NDArray[Any]]:
     """The inputs of a search graph, whose outputs are the fields of `Beams`."""
-    if not 1 <= width <= MAX_WIDTH:
-        raise ConfigError(f"the beam width must be from 1 to {MAX_WIDTH}, not {width}")
+    check_width(width)
     return {"ids": ids, "width": np.array(width, np.int64)}
 
 

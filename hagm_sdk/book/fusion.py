@@ -8,11 +8,12 @@ import numpy as np
 from hagm_sdk.book.similar import Integers, SimilarTexts
 from hagm_sdk.geo import Floats, geometric_median, length
 
-_NEIGHBOURS = 6
-_SHARPNESS = 2.0
-_PLAUSIBLE_M = 150.0
+_BLOCK = 256
+_NEIGHBOURS = 12
+_SHARPNESS = 1.5
+_PLAUSIBLE_M = 400.0
 _FALL_OFF = 1.5
-_MODEL_WEIGHT = 0.02
+_MODEL_WEIGHT = 0.005
 
 
 class Fused(NamedTuple):
@@ -28,18 +29,33 @@ class Fused(NamedTuple):
 
 def fuse(index: SimilarTexts, stored: Floats, texts: Sequence[str], guessed: Floats) -> Fused:
     """Weigh `stored` points by their text's likeness and their nearness to the `guessed` ones."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(texts), _BLOCK)]
+    parts = [_fuse(index, stored, texts[block], guessed[block]) for block in blocks]
+    return Fused(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _strongest(queries: Integers, pull: Floats) -> tuple[Integers, Integers]:
+    """The indices of each query's strongest pairs, and their ranks. `queries` is sorted."""
+    index = np.arange(len(queries))
+    # One sort of packed integers (query, weakness, index) takes a tenth of the time of lexsort.
+    weakness = ((1 - np.minimum(pull, 1)) * 0xFFFFFF).astype(np.int64)
+    order = np.sort(queries << 54 | weakness << 30 | index) & (1 << 30) - 1
+    counts = np.bincount(queries)
+    rank = index - (np.cumsum(counts) - counts)[queries]
+    return order[rank < _NEIGHBOURS], rank[rank < _NEIGHBOURS]
+
+
+def _fuse(index: SimilarTexts, stored: Floats, texts: Sequence[str], guessed: Floats) -> Fused:
     queries, rows, cosines = index.search(texts)
-    away = length(stored[rows] - guessed[queries])
+    away = length(stored.take(rows, 0) - guessed.take(queries, 0))
     pull = cosines**_SHARPNESS / (1 + away / _PLAUSIBLE_M) ** _FALL_OFF
-    order = np.lexsort((-pull, queries))
-    place = np.arange(len(order)) - np.searchsorted(queries, queries)
-    best, column = order[place < _NEIGHBOURS], place[place < _NEIGHBOURS] + 1
+    best, rank = _strongest(queries, pull)
 
     points = np.repeat(guessed[:, None], _NEIGHBOURS + 1, axis=1)
     weights = np.zeros(points.shape[:2])
     chosen = np.zeros(points.shape[:2], dtype=np.int64)
     weights[:, 0] = _MODEL_WEIGHT
-    cell = queries[best], column
+    cell = queries[best], rank + 1
     points[cell], weights[cell], chosen[cell] = stored[rows[best]], pull[best], rows[best]
     centres = geometric_median(points, weights)
     spread = (weights * length(points - centres[:, None])).sum(1) / weights.sum(1)

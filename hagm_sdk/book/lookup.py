@@ -22,6 +22,10 @@ from hagm_sdk.text.parse import Address, parse
 _JOINT = re.compile(r" (?:&|and|at|et|angle|y|und) ")
 _HAN_JOINT = re.compile(r"路?口?(?: ?& ?|[与和及跟]|)")
 _HAN_CROSSING = re.compile(r"口|路口|交[叉汇界会岔]|十字")
+_LANE = re.compile(r"(?<!\d)(\d{1,4})[巷弄]")
+_LANE_MOUTH_M = 15.0
+_LANE_PACE_M = 3.0
+_MISSPELT_SLACK_M = 40.0
 
 
 class Match(NamedTuple):
@@ -98,7 +102,7 @@ class AddressBook:
         return _Street(doors, by_plate, frozenset(names), 2 * described > end - start)
 
     def _rank(self, address: Address) -> int:
-        return 0 if self.entries.stacked else rank(address.suffix)
+        return 0 if self.entries.stacked else rank(address)
 
     def exact(self, text: str) -> Lookup:
         """The places stored under this very normalized text."""
@@ -154,11 +158,27 @@ class AddressBook:
             # Many Chinese streets are one character apart, so all else has to fit.
             names = place_names(address)
             fitting = any(street.place_names.issuperset(names) for street in streets)
-            matches = [match for match in matches if fitting and match.source is Source.EXACT]
+            most_slack = _MISSPELT_SLACK_M if names and len(address.street) > 4 else 0
+            matches = [match for match in matches if fitting and match.slack_m <= most_slack]
         if len(matches) > 1:
             least = min(match.slack_m for match in matches)
             matches = [match for match in matches if match.slack_m <= 2 * least + 30]
         return Lookup(matches, named.sure, named.misspelt)
+
+    def lane(self, address: Address) -> Lookup:
+        """The mouth of a lane, which in Chinese is numbered like a door of the road it leaves."""
+        lanes = list(_LANE.finditer(address.street))
+        if not lanes or not address.han:
+            return NOTHING
+        road = address.street[: lanes[-1].start()]
+        mouth = address._replace(street=road, number=int(lanes[-1][1]), suffix="", after="")
+        found = self.house(mouth)
+        depth = _LANE_MOUTH_M + _LANE_PACE_M * min(address.number or 0, 60)
+        matches = [
+            match._replace(source=Source.INTERPOLATED, slack_m=match.slack_m + depth)
+            for match in found.matches
+        ]
+        return found._replace(matches=matches)
 
     def _find_crossing(self, one: int, other: int) -> Match | None:
         streets = self._street(one).doors, self._street(other).doors

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
@@ -14,9 +15,9 @@ from hagm_sdk.text.words import LINKING_WORDS, STREET_TYPES
 _LONGEST_NAME = 24
 """In Han characters and digits."""
 _MOST_WORDS = 8
-_SECTION = re.compile(r"(?:\d+|[东西南北中])段$")
-_TELLING = re.compile(r"[\d东西南北中一二三四五六七八九十路街道巷弄段]")
-"""Characters of which a different one makes a different street, not a typo."""
+_SECTION = re.compile(r"(?:\d+|[东西南北中])段")
+_TELLING = frozenset("东西南北中一二三四五六七八九十")
+"""One of these in place of another makes a different street, not a typo."""
 
 
 class Named(NamedTuple):
@@ -28,22 +29,24 @@ class Named(NamedTuple):
     misspelt: bool = False
 
 
+def _own_words(words: list[str]) -> list[str]:
+    """The words of a name that people do not leave out."""
+    own = [word for word in words if word not in STREET_TYPES and word not in LINKING_WORDS]
+    return own or words
+
+
 def _core(words: list[str]) -> str:
-    """The part of a name that people do not leave out, written without spaces."""
-    core = [word for word in words if word not in STREET_TYPES and word not in LINKING_WORDS]
-    return "".join(core or words)
+    return "".join(_own_words(words))
 
 
 def _near_spellings(name: str) -> Iterator[str]:
-    """Keys that a name shares with its typos: one character blanked in Chinese, else dropped."""
+    """Keys that a name shares with its typos: itself, and itself less one character."""
     if is_han(name):
-        blanked = (at for at, character in enumerate(name) if not _TELLING.match(character))
-        yield from (f"{name[:at]}?{name[at + 1 :]}" for at in blanked)
+        yield name
+        yield from (name[:at] + name[at + 1 :] for at in range(len(name)) if not name[at].isdigit())
     elif len(name) >= 4:
         yield name
         yield from (name[:at] + name[at + 1 :] for at in range(1, len(name)))
-        if len(name) > 8:
-            yield name[:4] + "."
 
 
 class StreetNames:
@@ -64,18 +67,28 @@ class StreetNames:
         return dict(index)
 
     @cached_property
+    def _by_short_form(self) -> dict[tuple[str, str], list[int]]:
+        """Streets by their type and a last word, or four letters: Bd Blanqui, Mass Ave."""
+        index = defaultdict(list)
+        for name, streets in self.by_name.items():
+            words = name.split() or [""]
+            own = _own_words(words)
+            short = own[-1] if len(own) > 1 else own[0][:4] if len(own[0]) > 8 else None
+            for kind in STREET_TYPES.intersection(words) if short else ():
+                index[kind, short] += streets
+        return dict(index)
+
+    @cached_property
     def _by_near_spelling(self) -> dict[str, list[str]]:
         index = defaultdict(list)
-        for name in (*filter(is_han, self.by_name), *(c for c in self._by_core if not is_han(c))):
+        for name in (*filter(is_han, self.by_name), *filterfalse(is_han, self._by_core)):
             for key in _near_spellings(name):
                 index[key].append(name)
         return dict(index)
 
     def _spelt_like(self, name: str) -> list[str]:
-        keys = [*_near_spellings(name), name + "."]
-        return list(
-            dict.fromkeys(found for key in keys for found in self._by_near_spelling.get(key, ()))
-        )
+        found = (self._by_near_spelling.get(key, ()) for key in _near_spellings(name))
+        return list(dict.fromkeys(chain.from_iterable(found)))
 
     def find(self, text: str, han: bool) -> Named:
         """The streets named by the text that stands beside a house number."""
@@ -89,7 +102,11 @@ class StreetNames:
         for start in (0, *starts):
             if streets := self.by_name.get(text[start:]) or self._by_core.get(text[start:]):
                 return Named(streets)
-        alike = self._spelt_like(text) if len(text) <= _LONGEST_NAME else []
+        alike = [
+            name
+            for name in (self._spelt_like(text) if len(text) <= _LONGEST_NAME else ())
+            if OSA.distance(name, text) == 1 and len(_TELLING & (set(name) ^ set(text))) < 2
+        ]
         return Named([street for name in alike for street in self.by_name[name]], misspelt=True)
 
     def _find_spaced(self, words: list[str]) -> Named:
@@ -98,15 +115,27 @@ class StreetNames:
         if types := [at for at, word in enumerate(words) if at and word in STREET_TYPES]:
             spans = [span for span in spans if len(span) > types[0] or span[0] in STREET_TYPES]
         for span in spans:
+            whole = len(span) == len(words) or (len(span) > 1 and span[-1] in STREET_TYPES)
+            kinds, core = STREET_TYPES.intersection(span), _core(span)
             if streets := self.by_name.get(" ".join(span)):
-                return Named(streets, sure=len(span) > 1 and span[-1] in STREET_TYPES)
-            if streets := self._by_core.get(_core(span)):
-                return Named(self._closest(streets, span))
-            if len(span) == len(words) or span[-1] in STREET_TYPES:
-                streets = [s for core in self._spelt_like(_core(span)) for s in self._by_core[core]]
-                if streets:
-                    return Named(self._closest(streets, span), misspelt=True)
+                return Named(streets, sure=whole)
+            if streets := self._closest(self._by_core.get(core, []), span):
+                same_kind = not kinds.isdisjoint(self.names[streets[0]].split())
+                if same_kind or not (short := self._shortened(kinds, core)):
+                    return Named(streets, sure=whole and same_kind)
+                return Named(short + streets)
+            if whole:
+                streets = [
+                    street for near in self._spelt_like(core) for street in self._by_core[near]
+                ]
+                if streets := self._shortened(kinds, core) or self._closest(streets, span):
+                    return Named(streets, misspelt=True)
         return Named([])
+
+    def _shortened(self, kinds: frozenset[str], core: str) -> list[int]:
+        return [
+            street for kind in sorted(kinds) for street in self._by_short_form.get((kind, core), ())
+        ]
 
     def _closest(self, streets: list[int], words: list[str]) -> list[int]:
         """Those of the type that was typed, and of those the ones spelt most nearly so."""
@@ -116,7 +145,7 @@ class StreetNames:
         return [street for street, count in zip(streets, slips, strict=True) if count == min(slips)]
 
     def scan(self, text: str) -> list[tuple[list[int], int, int]]:
-        """The streets that Chinese text names, in turn, each with where its name starts and ends."""
+        """The first two streets that Chinese text names, with where each name starts and ends."""
         found = []
         start = 0
         while start < len(text) and len(found) < 2:

@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hagm_sdk.geo import Floats
+from hagm_sdk.text.parse import without_areas
 
 Integers = NDArray[np.int64]
 
-_SIZES = (2, 4)
-_MOST_ROWS = 48
+_SIZES = (3, 5)
+_MOST_ROWS = 100
 """A run that more rows hold says little that the model does not know, and is not looked up.
 This bounds the cost of a query."""
 
 
 def _runs(texts: Sequence[str]) -> tuple[Integers, Integers]:
     """A hash of every run of characters in the texts, and the text that each is from."""
-    joined = "\n".join(texts) + "\n" * max(_SIZES)
+    joined = "\n".join(map(without_areas, texts)) + "\n" * max(_SIZES)
     characters = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.int64)
     line = np.cumsum(characters == 10)
     count = len(characters) - max(_SIZES)

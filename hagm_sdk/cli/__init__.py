@@ -1,6 +1,7 @@
 """The `hagm-sdk` command. Each subcommand parses, calls and prints, and imports late."""
 
 import logging
+import signal
 import sys
 
 import typer
@@ -32,6 +33,8 @@ def main() -> None:
         logger = logging.getLogger(package)
         logger.setLevel(logging.WARNING if package == "hagm_sdk" else logging.INFO)
         logger.addHandler(logging.StreamHandler())
+    # Unwinding, where the default would stop dead, lets a killed job remove its scratch files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except (HagmError, OSError) as error:

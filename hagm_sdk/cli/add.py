@@ -17,13 +17,14 @@ def add(
     lon: options.Lon = None,
     point: options.Point = None,
     encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     crs: options.Crs = None,
 ) -> None:
     """Put new or corrected addresses in a model's address book, without training."""
     from hagm_sdk.book.editing import add_addresses, remove_addresses
     from hagm_sdk.tables import Columns
 
-    columns = Columns(text or (), lat, lon, point, encoding)
+    columns = Columns(text or (), lat, lon, point, encoding, sheet)
     if remove:
         typer.echo(f"Removed {remove_addresses(table, model, columns):,} addresses from {model}")
     else:

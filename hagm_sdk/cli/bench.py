@@ -27,6 +27,7 @@ def bench(
     lon: options.Lon = None,
     point: options.Point = None,
     encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     crs: options.Crs = None,
     as_json: options.Json = False,
 ) -> None:
@@ -41,7 +42,7 @@ def bench(
         model,
         table,
         run=run,
-        columns=Columns(text or (), lat, lon, point, encoding),
+        columns=Columns(text or (), lat, lon, point, encoding, sheet),
         crs=crs,
         rows=rows,
         seconds=seconds,

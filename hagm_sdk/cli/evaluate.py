@@ -21,6 +21,7 @@ def evaluate(
     lon: options.Lon = None,
     point: options.Point = None,
     encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     crs: options.Crs = None,
     backend: options.Backend = "auto",
     precision: options.Precision = None,
@@ -31,9 +32,11 @@ def evaluate(
     from hagm_sdk import evaluation
     from hagm_sdk.tables import Columns
 
-    columns = Columns(text or (), lat, lon, point, encoding)
+    columns = Columns(text or (), lat, lon, point, encoding, sheet)
     if (Path(model) / "run.json").exists():
-        hagm_train = require("hagm_train", "train")
+        require("hagm_train", "train")
+        import hagm_train
+
         scores = hagm_train.evaluate_run(table, hagm_train.Run.open(model), columns, crs)
     else:
         with Geocoder(

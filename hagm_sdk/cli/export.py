@@ -19,7 +19,9 @@ def export(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn a run into a model folder to deploy."""
-    hagm_export = require("hagm_export", "train")
+    require("hagm_export", "train")
+    import hagm_export
+
     hagm_export.export(
         run, out, int8=int8, address_book=address_book, credit=credit, overwrite=overwrite
     )

@@ -29,7 +29,6 @@ Format = Annotated[
     str | None,
     Option(help="csv, tsv, xlsx, parquet, jsonl or geojson. Default: the output's extension."),
 ]
-Sheet = Annotated[str | None, Option(help="The worksheet, in a workbook with several.")]
 ModelCrs = Annotated[
     str | None, Option(help="The model's coordinate system, if it was not stated at training.")
 ]
@@ -50,7 +49,7 @@ def geocode(
     overwrite: options.Overwrite = False,
     text: options.Text = None,
     encoding: options.Encoding = None,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
     crs: ModelCrs = None,
     to_crs: ToCrs = None,
     backend: options.Backend = "auto",

@@ -13,6 +13,7 @@ Lat = Annotated[str | None, Option(metavar="COL", help="The latitude column.")]
 Lon = Annotated[str | None, Option(metavar="COL", help="The longitude column.")]
 Point = Annotated[str | None, Option(metavar="COL", help="One column with both coordinates.")]
 Encoding = Annotated[str | None, Option(help="The table's text encoding, such as gbk or big5.")]
+Sheet = Annotated[str | None, Option(help="The worksheet, in a workbook with several.")]
 Crs = Annotated[
     str | None, Option(help="The table's coordinate system: wgs84, gcj02, bd09 or an EPSG code.")
 ]

@@ -18,6 +18,7 @@ def train(
     lon: options.Lon = None,
     point: options.Point = None,
     encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     crs: options.Crs = None,
     preset: Literal["compact", "paper"] = "compact",
     encoder: Annotated[str | None, Option(help="A BERT-like model's hub name or folder.")] = None,
@@ -28,14 +29,15 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model on a table of addresses and coordinates."""
-    hagm_train = require("hagm_train", "train")
+    require("hagm_train", "train")
+    import hagm_train
     from hagm_sdk.tables import Columns
 
     hagm_train.train(
         table,
         out,
         hagm_train.Settings(preset, encoder, level, epochs, seed),
-        columns=Columns(text or (), lat, lon, point, encoding),
+        columns=Columns(text or (), lat, lon, point, encoding, sheet),
         crs=crs,
         resume=resume,
         overwrite=overwrite,

@@ -18,6 +18,7 @@ _NUMBER_FIRST = re.compile(
     r"^(\d{1,4}(?:-\d+)?)号?([^\d\n号][^\n号]*[路街道巷弄段])$", re.MULTILINE
 )
 _SUB_NUMBER = re.compile(r"号?之(?:(?<=\d之)|(?<=\d号之))(\d+)号?")
+_NUMBER_LIST = re.compile(r"([路街道巷弄段]\d+(?:-\d+)?)号?(?: , \d+(?:-\d+)?)+号")
 _BARE_NUMBER = re.compile(r"([路街道巷弄段]\d+(?:-\d+)?)(?![\d号巷弄段米楼层栋幢邻室单a-z-])")
 
 
@@ -55,4 +56,6 @@ def standard_form(text: str) -> str:
     text = _NUMBER_FIRST.sub(r"\2\1号", text)
     if "之" in text:
         text = _SUB_NUMBER.sub(r"-\1号", text)
+    if "," in text:  # Of 61、63、65号, the first stands for all.
+        text = _NUMBER_LIST.sub(r"\1号", text)
     return _BARE_NUMBER.sub(r"\1号", text)

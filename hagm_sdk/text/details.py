@@ -44,10 +44,12 @@ _HAN_RECIPIENT = re.compile(
     | [{SURNAMES}][{HAN}]{{0,2}} (?:先生|女士|小姐|太太|师傅|老师)收? (?![{HAN}])""",
     re.VERBOSE,
 )
+# A title counts only where it opens an element: Rue Monsieur le Prince is a street.
 _LATIN_RECIPIENT = re.compile(
-    r"\b(?:attn|attention|c/o|recipient|mr|mrs|ms|miss|mme|mlle|monsieur|herr|frau)\b"
-    r"\.?(?: +[a-z][a-z.-]*){1,3}(?= *(?:[,)\d\x01]|$))",
-    re.MULTILINE,
+    r"""(?: (?:^|[,(\x01])\ * (?:mr|mrs|ms|miss|mme|mlle|monsieur|madame|herr|frau|attention)
+        | \b(?:attn|c/o|recipient) )
+    \.? (?:\ +[a-z][a-z.-]*){1,3} (?=\ *(?:[,)\d\x01]|$))""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 _FLOOR = r"第?(?:地下|负|b)?\d{1,3}(?:[-至]\d{1,3})?(?:[楼层]|f(?![a-z]))(?:[之-]\d+)?"

@@ -23,13 +23,14 @@ _LOOSE_SLASH = re.compile(r"/(?:(?<![\da-z]/)|(?!\d))")
 _SPACED_FRACTION = re.compile(r" (?<=\d ) *(?=\d/\d\b)")
 _COMMAS = re.compile(r", (?:, )+")
 _NUMBER_COMMA = re.compile(r"^(\d{1,5}(?:-?[a-z]| [a-z])?) ,", re.MULTILINE)
+_FUSED_NUMBER = re.compile(r"^(\d{1,5})(?!eme)(?=[a-z]{3})", re.MULTILINE)
 _PUNCTUATION = {".": " ", "*": " ", "#": " ", "+": " & ", "@": " & ", "&": " & "}
 _PUNCTUATION |= dict.fromkeys("(),", " , ")
 
 
 def _split_words(text: str) -> str:
     """Leave single spaces between words in their short forms, and set off the marks that count."""
-    text = _LOOSE_DASH.sub(" ", text)
+    text = _FUSED_NUMBER.sub(r"\1 ", _LOOSE_DASH.sub(" ", text))
     if "/" in text:  # 12/b and 12 1/2 are house numbers; Oak St/Elm St is a crossing.
         text = _SPACED_FRACTION.sub("-", _LOOSE_SLASH.sub(" & ", _LETTER_SLASH.sub("-", text)))
     for mark, replacement in _PUNCTUATION.items():

@@ -61,9 +61,15 @@ def areas(text: str) -> list[str]:
     return list(filter(None, match.groups())) if match else []
 
 
+def without_areas(text: str) -> str:
+    """A text less the administrative areas that it starts with."""
+    match = _AREA.match(text)
+    return text[match.end() :] if match else text
+
+
 def _parse_han(text: str) -> Address:
-    before = "".join(areas(text))
-    start = len(before)
+    start = len(text) - len(without_areas(text))
+    before = text[:start]
     house = _HAN_HOUSE.search(text, start + 1) or _HAN_LAST_NUMBER.search(text, start + 1)
     if not house:
         return Address(before, text[start:], None, "", "", "{0}{1}{2}号")

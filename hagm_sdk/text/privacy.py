@@ -65,7 +65,8 @@ def _without_names(address: Address, localities: set[str]) -> Address:
 def places_only(texts: Sequence[str]) -> tuple[list[str], list[str]]:
     """Each text's place in normal form, and as it may be shown.
 
-    A text is shown as it was written only if it holds nothing but the place.
+    A text is shown as it was written only if it holds nothing but the place, and starts with
+    nothing that a spreadsheet could take for a formula.
     """
     trimmed = [
         _TRAILING_HAN_NAME.sub("", _LEADING_HAN_NAME.sub("", text.strip())) for text in texts
@@ -78,4 +79,7 @@ def places_only(texts: Sequence[str]) -> tuple[list[str], list[str]]:
             normal[row] = str(kept)
     whole = normalize_batch(trimmed, keep_details=True)
     rows = zip(trimmed, normal, whole, strict=True)
-    return normal, [text if place == all_of_it else place for text, place, all_of_it in rows]
+    return normal, [
+        text if place == all_of_it and text[:1].isalnum() else place
+        for text, place, all_of_it in rows
+    ]

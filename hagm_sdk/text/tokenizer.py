@@ -7,11 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import tokenizers
-from numpy.typing import NDArray
 
 from hagm_sdk.backends.base import TokenIds
-
-Indices = NDArray[np.intp]
 
 _POOLED_ROWS = 128
 """Fewer texts are not worth waking other threads for."""
@@ -23,7 +20,7 @@ class Windows:
 
     ids: list[list[int]]
     texts: list[int]
-    """For each window past the first of its text, the index of that text."""
+    """For each window, the index of its text."""
     pad_id: int
 
     def padded(self, rows: Sequence[int]) -> TokenIds:
@@ -67,7 +64,7 @@ class Tokenizer:
         else:
             encodings = list(map(self.inner.encode, texts))
         ids = [encoding.ids for encoding in encodings]
-        owners = []
+        owners = list(range(len(ids)))
         for index in [index for index, row in enumerate(ids) if len(row) == self.window]:
             for overflow in encodings[index].overflowing:
                 ids.append(overflow.ids)

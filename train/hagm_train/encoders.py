@@ -1,11 +1,12 @@
 """The two encoders: a small BERT trained from scratch, and any pretrained BERT-like model."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from hagm_train.embedding import PartEmbedding
 
 
 @dataclass(frozen=True)
@@ -14,12 +15,12 @@ class CompactShape:
 
     tokens: int
     parts: int
-    parts_per_token: int
+    pair_slots: int
     window: int
     width: int = 128
     layers: int = 2
     heads: int = 4
-    feed_forward: int = 384
+    feed_forward: int = 256
     dropout: float = 0.0
     part_dropout: float = 0.0
 
@@ -72,45 +73,17 @@ class Layer(nn.Module):
 class CompactEncoder(nn.Module):
     """A few transformer layers over tokens that are sums of their parts."""
 
-    parts: Tensor
-
     def __init__(self, shape: CompactShape) -> None:
         super().__init__()
         self.shape = shape
-        self.register_buffer(
-            "parts", torch.zeros(shape.tokens, shape.parts_per_token, dtype=torch.int32)
+        self.embedding = PartEmbedding(
+            shape.tokens, shape.parts, shape.pair_slots, shape.width, shape.part_dropout
         )
-        self.embedding = nn.Embedding(shape.parts, shape.width, padding_idx=0)
         self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(shape.width)
 
-    @torch.no_grad()
-    def set_parts(self, table: Tensor, names: list[str]) -> None:
-        """Take a vocabulary's part table. Numbers that are close start with close embeddings."""
-        self.parts.copy_(table)
-        weight = self.embedding.weight
-        weight[1:].normal_(std=0.3)
-        wavelengths = torch.logspace(math.log10(6), math.log10(600), self.shape.width // 4)
-        for row, name in enumerate(names):
-            if " tens " in name:
-                phase = 2 * math.pi * int(name.split()[-1]) / wavelengths
-                weight[row] = 0
-                weight[row, : 2 * len(phase)] = torch.cat([phase.sin(), phase.cos()])
-
-    def embed(self, ids: Tensor) -> Tensor:
-        """The embedding of each token."""
-        parts = self.parts[ids]
-        if not self.training:
-            return self.embedding(parts).sum(2)
-        # The same sum, by an operator that trains faster but has no plain form in ONNX.
-        parts = parts * (torch.rand(parts.shape, device=ids.device) >= self.shape.part_dropout)
-        sums = nn.functional.embedding_bag(
-            parts.flatten(0, 1), self.embedding.weight, mode="sum", padding_idx=0
-        )
-        return sums.unflatten(0, ids.shape)
-
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        states = self.embed(ids)
+        states = self.embedding(ids)
         for layer in self.layers:
             states = layer(states, mask)
         return self.norm(states)

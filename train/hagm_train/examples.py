@@ -12,7 +12,8 @@ from hagm_sdk.streets import Door, Street, group_by_street, rank
 from hagm_sdk.text.parse import Address
 
 _MOST_SLACK_M = 60.0
-_LONGEST_GAP = 60
+_LONGEST_GAP = 80
+_PAST_THE_END = 6
 _CROSSING_M = 45.0
 
 
@@ -37,27 +38,36 @@ class Examples:
         return Examples(self.addresses + other.addresses, np.concatenate([self.xyz, other.xyz]))
 
 
+def _skipped(street: Street) -> list[int]:
+    """The numbers in a street's gaps, and the next few past each end."""
+    numbers: set[int] = set()
+    for side in filter(None, street.sides):
+        listed = [door.number for door in side]
+        for low, high in pairwise([listed[0] - _PAST_THE_END, *listed, listed[-1] + _PAST_THE_END]):
+            numbers.update(range(low + 2, high, 2) if high - low <= _LONGEST_GAP else ())
+    return sorted(number for number in numbers if number > 0)
+
+
 def missing_doors(table: Examples, most: int, rng: random.Random) -> Examples:
-    """The house numbers that the table skips, placed between close neighbours."""
+    """The house numbers that the table skips, placed by close neighbours."""
     points = table.xyz.tolist()
     found = []
     for rows in group_by_street(table.addresses, table.xyz):
         addresses = [table.addresses[row] for row in rows]
         street = Street(
             [
-                Door(address.number or 0, rank(address.suffix), points[row], row)
+                Door(address.number or 0, rank(address), points[row], row)
                 for row, address in zip(rows, addresses, strict=True)
             ]
         )
-        for side in street.sides:
-            for low, high in pairwise(side):
-                if high.number - low.number > _LONGEST_GAP:
-                    continue
-                for number in range(low.number + 2, high.number, 2):
-                    estimate = street.between(number)
-                    if estimate and estimate.slack_m < _MOST_SLACK_M:
-                        address = table.addresses[estimate.nearest.row]
-                        found.append((address._replace(number=number, suffix=""), estimate.point))
+        for number in _skipped(street):
+            estimate = street.locate(number)
+            if estimate.slack_m < _MOST_SLACK_M:
+                address = table.addresses[estimate.nearest.row]
+                after = "" if address.han else address.after
+                found.append(
+                    (address._replace(number=number, suffix="", after=after), estimate.point)
+                )
     return Examples.of(rng.sample(found, min(most, len(found))))
 
 

@@ -43,7 +43,7 @@ def loss_of(model: HAGM, batch: Batch, teacher_forcing: float) -> Tensor:
     ).sqrt()
     guessing = miss * (-log_spread).exp() + log_spread  # A Laplace likelihood.
     doubting = functional.binary_cross_entropy_with_logits(doubt, batch.made_up)
-    return ((spelling + 0.2 * guessing) * (1 - batch.made_up)).mean() + doubting
+    return ((spelling + 0.2 * guessing) * (1 - batch.made_up)).mean() + 3 * doubting
 
 
 class Fit:

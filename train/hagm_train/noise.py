@@ -51,6 +51,8 @@ class Noise:
     def __init__(self, addresses: Sequence[Address], seed: int) -> None:
         self.rng = random.Random(seed)
         self.streets = dict.fromkeys(address.street for address in addresses)
+        self.road_list = sorted({_HAN_LANE.split(street)[0] or street for street in self.streets})
+        self.roads = set(self.road_list)
         names = " ".join(self.streets)
         self.characters = _HAN_CHARACTER.findall(names) or [_STRANGE]
         self.words = [word for word in names.split() if word.isalpha()] or [_STRANGE]
@@ -81,7 +83,7 @@ class Noise:
             return self._babble(han, self.rng.randint(1, 4), known=0)
         for _ in range(5):
             street = self._other_street(address)
-            if street not in self.streets:
+            if street not in self.streets and street not in self.roads:
                 after = self._babble(True, 2) if address.han and address.after else address.after
                 address = address._replace(street=street, after=after)
                 if self.chance(0.1):
@@ -124,15 +126,25 @@ class Noise:
             names = [word for word in words if word not in SHORT_FORMS] or words
             rare = [word for word in names if len(word) > 3] or names
             return " ".join(self._latin_word() if word in rare else word for word in words)
-        road = _HAN_LANE.split(street)[0]
-        if self.chance(0.4):
-            other = _HAN_SECTION.sub(f"{self.rng.randint(1, 7)}段", road)
-            if self.chance(0.4):
-                other = _HAN_DIRECTION.sub(self.rng.choice("东西南北"), other)
-            if not any(name.startswith(other) for name in self.streets) if other != road else False:
-                return other + street[len(road) :]
-        street = _HAN_NAME.sub(lambda name: self._han_word(len(name[0])), street)
-        return _HAN_LANE.sub(lambda lane: f"{self.rng.randint(1, 300)}{lane[0][-1]}", street)
+        road = _HAN_LANE.split(street)[0] or street
+        if self.chance(0.5):  # Roads are drawn alike, or those with few doors would get no turn.
+            road = self.rng.choice(self.road_list)
+        lanes = "".join(
+            f"{self.rng.randint(1, 300)}{unit}" for unit in self.rng.choice(("", "", "巷", "巷弄"))
+        )
+        other = _HAN_SECTION.sub(f"{self.rng.randint(1, 7)}段", road)
+        if self.chance(0.3):
+            other = _HAN_DIRECTION.sub(self.rng.choice("东西南北"), other)
+        if other == road or self.chance(0.4):
+            other = _HAN_NAME.sub(lambda name: self._other_name(name[0]), other)
+        return road if other in self.roads else other + lanes
+
+    def _other_name(self, name: str) -> str:
+        """Streets of one city share many characters, so half of the new names keep one."""
+        new = self._han_word(len(name))
+        if len(name) > 3 or self.chance(0.5):
+            return new
+        return name[0] + new[1:] if self.chance(0.5) else new[:-1] + name[-1]
 
     def _typo(self, word: str) -> str:
         at = self.rng.randrange(1, len(word) - 1)
@@ -152,12 +164,18 @@ class Noise:
                 if self.chance(0.5):
                     return address._replace(after="")
                 return address._replace(street=address.after, number=None, after="")
+            if _HAN_LANE.search(street) and self.chance(0.04):  # A lane bears out a mistyped road.
+                at = self.rng.randrange(2)
+                mistyped = street[:at] + self._han_word(1) + street[at + 1 :]
+                street = self.rng.choice((mistyped, _HAN_SECTION.sub("", street)))
             return address._replace(street=street)
         words = street.split()
         if len(words) > 1 and self.chance(0.08):
             words = [word for word in words if word not in STREET_TYPES] or words
         elif len(words) > 2 and self.chance(0.08):
             words = [word for word in words if len(word) > 3 or word in STREET_TYPES] or words
+        elif len(words) > 2 and self.chance(0.04):
+            del words[self.rng.randrange(1, len(words) - 1)]
         elif self.chance(0.03):
             words.append(self.rng.choice(("st", "ave")) if STREET_TYPES.isdisjoint(words) else "")
         at = self.rng.randrange(len(words)) if words else 0

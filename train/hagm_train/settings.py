@@ -1,7 +1,7 @@
 """What a user chooses for a training, and the recipe that follows from that and the table."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from hagm_sdk.cells import Grid
@@ -50,6 +50,7 @@ class Recipe:
     encoder: dict[str, Any] = field(default_factory=dict)
     """Fields of `CompactShape`, for an encoder that is trained from scratch."""
     min_piece_count: int = 0
+    min_pair_count: int = 0
     teacher_forcing: float = 0.5
     pretrained_rate: float = 1e-5
     adam_rate: float = 7e-4
@@ -74,28 +75,45 @@ def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
     """
     if settings.preset == "paper":
         return Recipe(epochs=settings.epochs or 200, epoch_rows=rows)
-    loose = free_text > 0.5
-    examples = min(13_000 * math.sqrt(rows), 8e6) * (0.5 if loose else 1)
     epoch_rows = max(2 * rows, 4000)
-    return Recipe(
-        epochs=settings.epochs or math.ceil(examples / epoch_rows),
+    large = rows > 50_000
+    recipe = Recipe(
+        epochs=settings.epochs or math.ceil(min(9500 * math.sqrt(rows), 6e6) / epoch_rows),
         epoch_rows=epoch_rows,
         batch_rows=512 if rows > 10_000 else 128,
         decoder=DecoderShape(
-            width=128, digit_width=64, head_width=512, prefix_slots=0, dropout=0.1 if loose else 0.0
+            width=128,
+            digit_width=64,
+            head_width=384,
+            prefix_slots=8191 if large else 2039,
+            dropout=0.0,
         ),
-        encoder={"layers": 1, "dropout": 0.1, "part_dropout": 0.2} if loose else {},
         min_piece_count=5,
+        min_pair_count=4 if large else 10,
         teacher_forcing=1.0,
         pretrained_rate=3e-5,
         adam_rate=3e-3,
-        embedding_rate=2e-2,
-        muon_rate=0.02,
-        weight_decay=0.02,
+        embedding_rate=0.05,
+        muon_rate=0.015,
+        weight_decay=0.05,
         decay="linear",
         skip_shared_digits=True,
-        implied_share=0.0 if loose else 0.4,
-        jitter_m=15.0 if loose else 3.0,
-        token_dropout=0.15 if loose else 0.0,
+        implied_share=0.5,
+        jitter_m=2.5,
         beam_width=4,
+    )
+    if free_text <= 0.5:
+        return recipe
+    return replace(
+        recipe,
+        decoder=replace(recipe.decoder, prefix_slots=0),
+        encoder={"layers": 1, "part_dropout": 0.25},
+        min_pair_count=2,
+        embedding_rate=0.1,
+        muon_rate=0.02,
+        weight_decay=0.1,
+        implied_share=0.0,
+        jitter_m=15.0,
+        token_dropout=0.15,
+        beam_width=16,
     )

@@ -10,12 +10,13 @@ from hagm_sdk.cleaning import Cleaned, Report
 from hagm_sdk.geo import Floats, length
 from hagm_sdk.text.parse import Address, parse
 
+_NEIGHBOURS = 6
 _FAR_FROM_STREET_M = 1000.0
 _FAR_FROM_ALL_M = 30_000.0
 
 
 def _off_their_street(addresses: list[Address], xyz: Floats) -> NDArray[np.bool_]:
-    """Doors far from every other door of their street, though those lie close together."""
+    """Doors far from all those with nearby numbers, on a street whose doors lie close together."""
     streets = defaultdict(list)
     for row, address in enumerate(addresses):
         if address.number is not None:
@@ -23,7 +24,12 @@ def _off_their_street(addresses: list[Address], xyz: Floats) -> NDArray[np.bool_
     stray = np.zeros(len(addresses), dtype=bool)
     for rows in streets.values():
         if len(rows) >= 4 and length(np.ptp(xyz[rows], axis=0)) > _FAR_FROM_STREET_M:
-            nearest = KDTree(xyz[rows]).query(xyz[rows], k=2)[0][:, 1]
+            rows.sort(key=lambda row: addresses[row].number or 0)
+            doors, nearest = xyz[rows], np.full(len(rows), np.inf)
+            for step in range(1, _NEIGHBOURS + 1):
+                apart = length(doors[step:] - doors[:-step])
+                nearest[step:] = np.minimum(nearest[step:], apart)
+                nearest[:-step] = np.minimum(nearest[:-step], apart)
             stray[rows] = nearest > max(_FAR_FROM_STREET_M, 20 * float(np.median(nearest)))
     return stray
 

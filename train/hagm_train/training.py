@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import random
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
@@ -16,8 +17,7 @@ from safetensors.torch import save_file
 
 from hagm_sdk.book.entries import describe_places
 from hagm_sdk.cleaning import Cleaned, Report, clean
-from hagm_sdk.errors import FolderError, TableError
-from hagm_sdk.folders import check_vacant, publish
+from hagm_sdk.errors import TableError
 from hagm_sdk.geo import length, to_latlon
 from hagm_sdk.manifest import TOKENIZER
 from hagm_sdk.metrics import summarize
@@ -31,11 +31,13 @@ from hagm_train.batches import Batches
 from hagm_train.eager import EagerBackend
 from hagm_train.encoders import CompactEncoder, CompactShape
 from hagm_train.examples import Examples
-from hagm_train.fit import CHECKPOINT, Fit, Scores
+from hagm_train.fit import Fit, Scores
 from hagm_train.noise import Noise
-from hagm_train.run import DESCRIPTION, PLACES, WEIGHTS, Description, Run
+from hagm_train.parts import learn_parts
+from hagm_train.run import PLACES, WEIGHTS, Description, Run
 from hagm_train.settings import Recipe, Settings, recipe_for
 from hagm_train.strays import without_strays
+from hagm_train.workspace import check_resumable, workspace
 
 log = logging.getLogger(__name__)
 
@@ -54,20 +56,6 @@ def held_out_rows(texts: list[str], seed: int) -> np.ndarray:
 def _examples(places: Cleaned, chosen: np.ndarray) -> Examples:
     rows = np.flatnonzero(chosen)
     return Examples([parse(places.texts[row]) for row in rows], places.xyz[rows])
-
-
-def _prepare(table: Path, columns: Columns, crs: str | None) -> tuple[Cleaned, Report, str | None]:
-    rows = read_places(table, columns, crs)
-    places, report = clean(rows)
-    if len(set(places.texts)) < FEWEST_PLACES:
-        raise TableError(f"training needs {FEWEST_PLACES} distinct addresses or more. {report}")
-    places = without_strays(places, report)
-    log.info("%s", report)
-    return places, report, rows.crs
-
-
-def _digest(places: Cleaned) -> str:
-    return hashlib.sha256("\n".join(places.texts).encode() + places.xyz.tobytes()).hexdigest()
 
 
 def _start_encoder(
@@ -91,16 +79,14 @@ def _start_encoder(
         )
     tokenizer = vocabulary.learn_tokenizer(table.addresses, recipe.min_piece_count)
     tokenizer.save(str(path), pretty=False)
-    parts, names = vocabulary.part_table(tokenizer, list(map(str, table.addresses)))
-    shape = CompactShape(
-        len(parts), len(names), vocabulary.PARTS, _COMPACT_WINDOW, **recipe.encoder
-    )
-    encoder = CompactEncoder(shape)
-    encoder.set_parts(torch.from_numpy(parts), names)
+    parts = learn_parts(tokenizer, list(map(str, table.addresses)), recipe.min_pair_count)
+    sizes = len(parts.own), len(parts.names), len(parts.pairs)
+    encoder = CompactEncoder(shape := CompactShape(*sizes, _COMPACT_WINDOW, **recipe.encoder))
+    encoder.embedding.start_from(parts)
     return asdict(shape), encoder.state_dict(), Tokenizer(path, shape.window, vocabulary.PAD_ID)
 
 
-def _validator(network: Network, held_out: Examples, noise: Noise) -> Any:
+def _validator(network: Network, held_out: Examples, noise: Noise) -> Callable[[], Scores]:
     """Scores the model on the held-out places, as the table has them and as they might be typed."""
     texts = normalize_batch([*map(str, held_out.addresses), *map(noise.typed, held_out.addresses)])
     truth = np.tile(held_out.xyz, (2, 1))
@@ -112,15 +98,49 @@ def _validator(network: Network, held_out: Examples, noise: Noise) -> Any:
     return validate
 
 
-def _check_workspace(workspace: Path, resume: bool, overwrite: bool) -> None:
-    unfinished = (workspace / CHECKPOINT).exists()
-    if unfinished and not resume and not overwrite:
-        raise FolderError(
-            f"{workspace} holds an unfinished training. Pass --resume to go on with it, "
-            "or --overwrite to start again"
-        )
-    if not resume:
-        (workspace / CHECKPOINT).unlink(missing_ok=True)
+def _train_in(
+    folder: Path,
+    places: Cleaned,
+    report: Report,
+    crs: str | None,
+    settings: Settings,
+    progress: bool,
+) -> None:
+    digest = hashlib.sha256("\n".join(places.texts).encode() + places.xyz.tobytes()).hexdigest()
+    check_resumable(folder, asdict(settings), digest)
+    held_out = held_out_rows(places.texts, settings.seed)
+    learnt = _examples(places, ~held_out)
+    recipe = recipe_for(settings, len(learnt), fmean(describe_places(learnt.addresses)))
+
+    torch.manual_seed(settings.seed)
+    config, weights, tokenizer = _start_encoder(settings, recipe, learnt, folder)
+    batches = Batches(learnt, recipe, settings.level, tokenizer, settings.seed)
+    description = Description(
+        grid=asdict(batches.grid),
+        encoder=config,
+        decoder=asdict(recipe.decoder),
+        window=tokenizer.window,
+        pad_id=tokenizer.pad_id,
+        beam_width=recipe.beam_width,
+        crs=crs,
+        settings=asdict(settings),
+        table_digest=digest,
+        cleaning=asdict(report),
+        history=[],
+    )
+    description.write(folder)
+    model = description.new_model()
+    model.encoder.load_state_dict(weights)
+    fit = Fit(model, batches, folder)
+    network = Network(tokenizer, EagerBackend(model), batches.grid, recipe.beam_width)
+    noise = Noise(learnt.addresses, settings.seed)
+    fit.run(_validator(network, _examples(places, held_out), noise), progress)
+
+    save_file(fit.best, folder / WEIGHTS)
+    lat, lon = to_latlon(places.xyz)
+    columns = {"text": places.texts, "shown": places.shown, "lat": lat, "lon": lon}
+    pq.write_table(pa.table(columns | {"held_out": held_out}), folder / PLACES)
+    replace(description, history=fit.history).write(folder)
 
 
 def train(
@@ -138,51 +158,12 @@ def train(
 
     Until it is finished, the work lies in `OUT.partial`, where `resume` finds it.
     """
-    out = Path(out).resolve()
-    workspace = out.with_name(out.name + ".partial")
-    check_vacant(out, DESCRIPTION, overwrite)
-    _check_workspace(workspace, resume, overwrite)
-    places, report, crs = _prepare(Path(table), columns, crs)
-    held_out = held_out_rows(places.texts, settings.seed)
-    learnt = _examples(places, ~held_out)
-    recipe = recipe_for(settings, len(learnt), fmean(describe_places(learnt.addresses)))
-
-    workspace.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(settings.seed)
-    config, weights, tokenizer = _start_encoder(settings, recipe, learnt, workspace)
-    batches = Batches(learnt, recipe, settings.level, tokenizer, settings.seed)
-    description = Description(
-        grid=asdict(batches.grid),
-        encoder=config,
-        decoder=asdict(recipe.decoder),
-        window=tokenizer.window,
-        pad_id=tokenizer.pad_id,
-        beam_width=recipe.beam_width,
-        crs=crs,
-        settings=asdict(settings),
-        table_digest=_digest(places),
-        cleaning=asdict(report),
-        history=[],
-    )
-    description.write(workspace)
-    model = description.new_model()
-    model.encoder.load_state_dict(weights)
-    fit = Fit(model, batches, workspace)
-    network = Network(tokenizer, EagerBackend(model), batches.grid, recipe.beam_width)
-    noise = Noise(learnt.addresses, settings.seed)
-    fit.run(_validator(network, _examples(places, held_out), noise), progress)
-
-    save_file(fit.best, workspace / WEIGHTS)
-    lat, lon = to_latlon(places.xyz)
-    columns_ = {
-        "text": places.texts,
-        "shown": places.shown,
-        "lat": lat,
-        "lon": lon,
-        "held_out": held_out,
-    }
-    pq.write_table(pa.table(columns_), workspace / PLACES)
-    replace(description, history=fit.history).write(workspace)
-    publish(workspace, out)
-    (out / CHECKPOINT).unlink(missing_ok=True)
+    with workspace(Path(out), resume, overwrite) as folder:
+        rows = read_places(Path(table), columns, crs)
+        places, report = clean(rows)
+        if len(set(places.texts)) < FEWEST_PLACES:
+            raise TableError(f"training needs {FEWEST_PLACES} distinct addresses or more. {report}")
+        places = without_strays(places, report)
+        log.info("%s", report)
+        _train_in(folder, places, report, rows.crs, settings, progress)
     return Run.open(out)

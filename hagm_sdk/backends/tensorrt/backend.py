@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from hagm_sdk.backends.base import MAX_WIDTH, Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, check_width
 from hagm_sdk.backends.tensorrt.device import Device
 from hagm_sdk.backends.tensorrt.libraries import immortal, log
 from hagm_sdk.backends.tensorrt.loop import Loop
@@ -60,8 +60,7 @@ class TensorRTBackend(Backend):
 
     def _submit(self, ids: TokenIds, width: int) -> list[Job]:
         rows, window, _ = self._largest
-        if width not in range(1, MAX_WIDTH + 1):
-            raise ConfigError(f"the beam width must be from 1 to {MAX_WIDTH}, not {width}")
+        check_width(width)
         if ids.shape[1] > window:
             raise ConfigError(f"rows of {ids.shape[1]} tokens exceed the window of {window}")
         with self._turn():

@@ -1,0 +1,39 @@
+# `make demo` installs the runtime and geocodes; `make test` installs the rest and checks all of it.
+
+PYTHON ?= python3
+BIN := .venv/bin
+# The release that the tests are known to pass with. Set TORCH=torch to take the newest.
+TORCH ?= torch==2.13.0
+TENSORRT_BINDINGS := 10.16.1.11 11.4.0.106
+
+.PHONY: demo test lint
+
+demo: .venv/runtime
+	$(BIN)/hagm-sdk geocode --model taipei "台北市松山區民生東路3段135號2樓"
+	$(BIN)/hagm-sdk geocode --model cambridge "795 Massachusetts Avenue"
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/development
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[cpu]"
+	touch $@
+
+.venv/development: pyproject.toml Makefile | $(BIN)/python
+	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[cpu,train,dev]"
+ifeq ($(shell uname -sm),Linux x86_64)
+	for version in $(TENSORRT_BINDINGS); do \
+		$(BIN)/pip install --quiet --no-deps --upgrade tensorrt-cu13-bindings==$$version \
+			--target .venv/tensorrt-bindings/$${version%%.*} || exit; \
+	done
+endif
+	touch $@

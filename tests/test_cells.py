@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import s2sphere
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hagm_sdk.cells import LEVELS, Grid, cell_at, edge_m
+from hagm_sdk.errors import ConfigError
+from hagm_sdk.geo import distance_m, geometric_median, length, to_latlon, to_xyz
+from hagm_sdk.metrics import summarize
+
+latitudes, longitudes = st.floats(-90, 90), st.floats(-180, 180)
+
+# Table 2 of the paper, at levels 15, 16 and 20.
+PAPER_TOKENS = [
+    ("35f052bfc", "35f052bff", "35f052bfee9"),
+    ("35f05354c", "35f05354d", "35f05354dd7"),
+    ("35f1ad5ac", "35f1ad5ab", "35f1ad5aa7b"),
+    ("35f1ad2a4", "35f1ad2a3", "35f1ad2a39b"),
+]
+
+
+@pytest.mark.parametrize("tokens", PAPER_TOKENS)
+def test_the_papers_tokens_nest(tokens):
+    grid = Grid(20, "35f")
+    lat, lon = to_latlon(grid.centres(np.array(grid.code(tokens[-1]))))
+    assert tuple(cell_at(lat, lon, level).to_token() for level in (15, 16, 20)) == tokens
+
+
+@given(st.sampled_from(LEVELS), st.randoms(use_true_random=False))
+def test_whatever_the_mask_allows_is_a_cell_of_the_level(level, rng):
+    allowed = Grid(level).valid_digits()
+    token = "".join(f"{rng.choice(np.flatnonzero(step).tolist()):x}" for step in allowed)
+    cell = s2sphere.CellId.from_token(token)
+    assert cell.is_valid()
+    assert cell.level() == level
+
+
+@given(latitudes, longitudes, st.sampled_from(LEVELS))
+def test_every_point_has_a_cell_that_the_mask_allows_and_whose_centre_is_near(lat, lon, level):
+    token = cell_at(lat, lon, level).to_token()
+    grid = Grid.around([token], level)
+    assert grid.token(grid.code(token)) == token
+    assert all(grid.valid_digits()[step, int(token[step], 16)] for step in range(-grid.steps, 0))
+    assert length(grid.centres(np.array(grid.code(token))) - to_xyz(lat, lon)) < edge_m(level)
+
+
+def test_an_impossible_level_is_refused():
+    with pytest.raises(ConfigError, match="level must be"):
+        Grid(31)
+
+
+def test_distance_crosses_the_date_line():
+    assert distance_m(0, 179.9995, 0, -179.9995) == pytest.approx(111.2, abs=0.1)
+
+
+def test_the_median_of_two_far_groups_is_one_of_them():
+    points = to_xyz([0, 0, 0, 0], [0, 0.0001, 1, 1.0001])
+    centre = geometric_median(points, np.ones(4))
+    assert length(points - centre).min() < 30
+
+
+def test_an_unanswered_row_is_a_miss_but_no_error():
+    metrics = summarize(np.array([0.0, 30.0, 20_000.0, np.nan]))
+    assert (metrics.answered, metrics.median_m, metrics.within[30]) == (0.75, 30, 0.5)
+    assert metrics.auc == pytest.approx(1 - (np.log(31) / np.log(10_001) + 1) / 3)

@@ -1,0 +1,115 @@
+"""The normalizer and the parser. All addresses here are synthetic."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hagm_sdk.text.normalize import normalize, normalize_batch
+from hagm_sdk.text.parse import areas, parse
+from hagm_sdk.text.privacy import places_only
+
+address_like = st.text(
+    "青禾路巷弄号楼室之一二十百臺市区 ,-/&#()\n\r0123456789abst.李先生电话", max_size=30
+)
+
+
+@pytest.mark.parametrize(
+    ("typed", "tidy"),
+    [
+        ("6 青禾路27弄", "青禾路27弄6号"),
+        ("青禾路 27 弄 6", "青禾路27弄6号"),
+        ("青禾路十三号", "青禾路13号"),
+        ("青禾路１３號", "青禾路13号"),
+        ("青禾路一百零五号", "青禾路105号"),
+        ("青禾路一〇五号", "青禾路105号"),
+        ("雲臺東路8號", "云台东路8号"),
+        ("\ufeff青禾\u200b路12号\ufe0f", "青禾路12号"),
+        ("青禾路12号3单元1502室", "青禾路12号"),
+        ("青禾路59之4號3樓之一", "青禾路59-4号"),
+        ("青禾路59號之4", "青禾路59-4号"),
+        ("青禾路61、63、65號", "青禾路61号"),
+        ("青禾苑2栋401\n13800000000 李先生", "青禾苑2栋"),
+        ("青禾苑2栋40113800000000", "青禾苑2栋"),
+        ("张三 138-0000-0000 青禾路12号", "青禾路12号"),
+        ("收件人：王小明 电话：02-2700-0000 青禾路12号", "青禾路12号"),
+        ("天津市天津市河西区青禾道3号", "天津市河西区青禾道3号"),
+        ("105 云梦市青禾路3号", "云梦市青禾路3号"),
+        ("12 ALDERGATE STREET, Apt. 4B", "12 aldergate st"),
+        ("12 Aldergate St #4, (617) 555-0100", "12 aldergate st"),
+        ("Attn: Jo Doe, 12 Aldergate St, jo@example.com", "12 aldergate st"),
+        ("10½ Fernwick Avenue", "10-1/2 fernwick ave"),
+        ("12 bis, Rue de l'Écluse-Dorée", "12 b rue de l ecluse doree"),
+        ("Elmholm St / Saint Gorse Rd", "elmholm st & st gorse rd"),
+    ],
+)
+def test_ways_of_writing_one_place_share_a_normal_form(typed, tidy):
+    assert normalize(typed) == tidy == normalize(tidy)
+
+
+@pytest.mark.parametrize("text", ["五一路5号", "三里河路九九十号", "青禾小区16楼", "青禾路3号楼"])
+def test_names_and_buildings_are_left_alone(text):
+    assert normalize(text) == text
+
+
+@pytest.mark.parametrize("text", ["", " \t", "nan", "None", "<NA>", "N/A", "无", "-", "\u200b"])
+def test_placeholders_are_empty(text):
+    assert normalize(text) == ""
+
+
+@given(st.lists(st.one_of(address_like, st.text(st.characters(), max_size=12)), max_size=6))
+def test_a_text_is_normalized_the_same_beside_any_others(texts):
+    assert normalize_batch(texts) == [normalize(text) for text in texts]
+
+
+@given(st.one_of(address_like, st.text(st.characters())))
+def test_any_text_normalizes_to_valid_unicode_and_parses(text):
+    normal = normalize(text)
+    assert normal.encode().decode() == normal
+    assert parse(normal).street in normal
+
+
+@given(st.integers(1, 9999))
+def test_han_numerals_equal_arabic_ones(number):
+    spelt = "".join(
+        "零一二三四五六七八九"[int(digit)] + power
+        for digit, power in zip(f"{number:04}", ["千", "百", "十", ""], strict=True)
+        if digit != "0"
+    )
+    assert normalize(f"青禾路{spelt}号") == f"青禾路{number}号"
+
+
+@pytest.mark.parametrize(
+    ("text", "elements"),
+    [
+        ("云梦市北岸区青禾路3段27巷6之1号旁", ("云梦市北岸区", "青禾路3段27巷", 6, "-1", "旁")),
+        ("云梦市北岸区丹桂里5邻青禾路6号", ("云梦市北岸区丹桂里5邻", "青禾路", 6, "", "")),
+        ("青禾小区24号楼", ("", "青禾小区", 24, "", "")),
+        ("12 b Rue Dorée, 75099 Sampleton", ("", "rue doree", 12, " b", ", 75099 sampleton")),
+        ("100 N Fernwick St", ("", "n fernwick st", 100, "", "")),
+        ("Musterweg 12a, 10999 Beispiel", ("", "musterweg", 12, "a", ", 10999 beispiel")),
+        ("Fernwick St & Elmholm Ave", ("", "fernwick st & elmholm ave", None, "", "")),
+    ],
+)
+def test_parse_finds_the_street_and_the_number(text, elements):
+    address = parse(normalize(text))
+    assert address[:5] == elements
+    assert str(address) == normalize(text)
+
+
+def test_a_road_named_after_a_province_or_a_market_is_no_area():
+    assert areas("苏州市云南北路9号") == ["苏州市"]
+    assert areas("花鸟市街9号") == []
+
+
+def test_only_the_place_is_kept_and_a_clean_text_is_shown_as_written():
+    town = [f"{number} Fernwick Street, Upper Sampleton" for number in range(1, 6)]
+    private = [
+        "Jo Doe, 7 Fernwick St",
+        "9 Fernwick St, Sam Roe",
+        "青禾路12號 王小明",
+        "青禾路14号5楼",
+    ]
+    texts, shown = places_only([*town, "Grand Hotel, 8 Fernwick St", *private])
+    assert shown[:6] == [*town, "Grand Hotel, 8 Fernwick St"]
+    assert texts[6:] == ["7 fernwick st", "9 fernwick st", "青禾路12号", "青禾路14号"]
+    assert shown[6:] == ["7 fernwick st", "9 fernwick st", "青禾路12號", "青禾路14号"]
