@@ -39,7 +39,7 @@ class Parts(NamedTuple):
 
 
 def pair_slot(company: Any, token: Any, slots: int) -> Any:
-    """Where a pair is filed. With more slots than tokens, the slot and the company imply the token."""
+    """Where a pair is filed. With as many slots as tokens, slot and company imply the token."""
     return (company * 40_503 + token) % slots
 
 

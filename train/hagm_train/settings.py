@@ -76,9 +76,10 @@ def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
     if settings.preset == "paper":
         return Recipe(epochs=settings.epochs or 200, epoch_rows=rows)
     epoch_rows = max(2 * rows, 4000)
+    examples = min(max(9500 * math.sqrt(rows), 36 * rows), 6e6)
     large = rows > 50_000
     recipe = Recipe(
-        epochs=settings.epochs or math.ceil(min(9500 * math.sqrt(rows), 6e6) / epoch_rows),
+        epochs=settings.epochs or math.ceil(examples / epoch_rows),
         epoch_rows=epoch_rows,
         batch_rows=512 if rows > 10_000 else 128,
         decoder=DecoderShape(
@@ -108,12 +109,13 @@ def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
         recipe,
         decoder=replace(recipe.decoder, prefix_slots=0),
         encoder={"layers": 1, "part_dropout": 0.25},
+        min_piece_count=8,
         min_pair_count=2,
         embedding_rate=0.1,
         muon_rate=0.02,
         weight_decay=0.1,
         implied_share=0.0,
-        jitter_m=15.0,
+        jitter_m=20.0,
         token_dropout=0.15,
         beam_width=16,
     )
