@@ -60,7 +60,7 @@ class Network:
         found = self.backend.search_many(self._batches(texts, owners), width)
         parts = [(*beams, self.grid.centres(beams.codes)) for beams in found]
         *columns, cells = map(np.concatenate, zip(*parts, strict=True))
-        rows = _best_windows(Beams(*columns), np.array(owners), len(texts))
+        rows = best_windows(Beams(*columns), np.array(owners), len(texts))
         return Beams(*(column[rows] for column in columns)), cells[rows]
 
     def _batches(self, texts: Sequence[str], owners: list[int]) -> Iterator[TokenIds]:
@@ -73,7 +73,7 @@ class Network:
                 yield windows.padded(rows)
 
 
-def _best_windows(beams: Beams, owners: NDArray[np.intp], texts: int) -> NDArray[np.intp]:
+def best_windows(beams: Beams, owners: NDArray[np.intp], texts: int) -> NDArray[np.intp]:
     """For each text, the window that is surest of holding a place, and of where."""
     if len(owners) == texts:
         return np.argsort(owners)

@@ -9,12 +9,12 @@ from hagm_export.parity import Parity
 from hagm_export.probes import write_probes
 from hagm_export.quantization import quantize
 from hagm_export.samples import draw_sample
-from hagm_export.tracing import trace_decoder_step, trace_encoder, trace_search
+from hagm_export.tracing import trace_attention, trace_decoder_step, trace_encoder, trace_search
 from hagm_export.weights import save_sharing_weights
 from hagm_sdk.backends.onnx_runtime import SEARCH_FILES
+from hagm_sdk.explain.replay import ATTENTION, ENCODER
 from hagm_train import Run
 
-ENCODER = "encoder.onnx"
 DECODER_STEP = "decoder_step.onnx"
 
 _SAMPLE_ROWS = 256
@@ -29,11 +29,13 @@ def write_graphs(run: Run, folder: Path, int8: bool) -> None:
             ENCODER: trace_encoder(model),
             DECODER_STEP: trace_decoder_step(model),
             SEARCH_FILES["fp32"][0]: trace_search(model),
+            ATTENTION: trace_attention(model),
         },
         folder,
     )
     parity.check_parts(ENCODER, DECODER_STEP)
     parity.check_search()
+    parity.check_attention(ATTENTION)
     write_probes(run, folder)
     write_half_graphs(folder)
     if int8:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from hagm_export.attention import retrace
 from hagm_export.samples import Sample
 from hagm_sdk.backends.base import MAX_WIDTH, Beams, TokenIds
 from hagm_sdk.backends.onnx_runtime import (
@@ -64,6 +65,16 @@ class Parity:
                 _check_outputs(decoder_step, step, inputs, (logits, hidden))
                 codes = (codes[:, :, None] * 16 + torch.arange(16)).flatten(1)
                 hidden = hidden.repeat_interleave(16, dim=1)
+
+    @torch.inference_mode()
+    def check_attention(self, name: str) -> None:
+        """Compare the probabilities and the attention along each row's likeliest cell."""
+        model, session = self._run.model, self._open(name, WEIGHTS)
+        for ids in (self._extremes, self._sample.batches[-1][:1]):
+            memory, mask, hidden, _ = encoded = model.encode(torch.from_numpy(ids))
+            codes = model.search(encoded, 1)[0] >> 4 * torch.arange(model.grid.steps, 0, -1)
+            inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
+            _check_outputs(name, session, inputs, retrace(model, **inputs))
 
     def check_search(self) -> None:
         """Compare the FP32 search on the sample, and on odd shapes at other beam widths."""

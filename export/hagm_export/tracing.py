@@ -3,12 +3,14 @@
 import io
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import onnx
 import torch
 from torch import Tensor, nn
 
+from hagm_export.attention import retrace
 from hagm_export.folding import FoldedSteps
 from hagm_export.rewriting import tidy
 from hagm_sdk.backends.base import Beams
@@ -26,6 +28,8 @@ _AXES = {
     "log_probs": ("rows", "beams"),
     "logits": ("rows", "beams"),
     "next_hidden": ("rows", "beams"),
+    "probabilities": ("rows", "beams"),
+    "attention": ("rows", "beams", "length"),
 }
 
 
@@ -95,6 +99,15 @@ def trace_decoder_step(model: HAGM) -> onnx.ModelProto:
         "mask": mask,
     }
     return trace(model, model.decoder, inputs, ["logits", "next_hidden"], ("rows", "beams"))
+
+
+def trace_attention(model: HAGM) -> onnx.ModelProto:
+    """`retrace`, where each step of the decoder takes the place of a beam."""
+    with torch.no_grad():
+        memory, mask, hidden, _ = model.encode(example_ids(model))
+    codes = torch.full((len(memory), model.grid.steps), START)
+    inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
+    return tidy(trace(model, partial(retrace, model), inputs, ["probabilities", "attention"]))
 
 
 def trace_search(model: HAGM) -> onnx.ModelProto:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hagm_sdk.cli import add, bench, evaluate, export, geocode, gpu, train
+from hagm_sdk.cli import add, bench, evaluate, explain, export, geocode, gpu, train
 from hagm_sdk.errors import HagmError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(export.export)
 app.command()(geocode.geocode)
 app.command()(bench.bench)
 app.command()(evaluate.evaluate)
+app.command()(explain.explain)
 app.command()(add.add)
 app.command()(train.town)
 app.command()(gpu.build)

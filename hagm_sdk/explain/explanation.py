@@ -1,0 +1,109 @@
+"""What `explain` returns, and how it reads in a terminal."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from hagm_sdk.display import metres, printable
+from hagm_sdk.results import Result, Source, Status
+
+_COLUMN = 7
+_SHADES = {0.5: "bold color(231) on color(25)", 0.25: "color(16) on color(75)"}
+_SHADES |= {0.1: "color(16) on color(153)", 0: ""}
+"""The style of a weight from each share upward."""
+
+_REFUSALS = {
+    Status.EMPTY: "the text names nothing",
+    Status.TOO_LONG: "the text is too long for an address",
+    Status.NOT_FOUND: "the text names no place that the model covers",
+}
+_FROM_BOOK = "The answer comes from the address book ({source}), not from the cell below."
+_ORIGINS = {
+    Source.MODEL: "The answer is the centre of the model's likeliest cells. Below is the first.",
+    Source.SIMILAR: "The model's answer was drawn toward like texts of the address book.",
+}
+
+
+@dataclass(frozen=True)
+class Digit:
+    """One step of the decoder."""
+
+    digit: str
+    probability: float
+    """Given the digits before it."""
+    cell_m: float
+    """The side of a square as large as the ground that the digits so far leave open."""
+    attention: list[float]
+    """The weight of each of `Explanation.pieces`. They add up to 1."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The decoder's likeliest cell for a text. An empty or too long text has only a `result`."""
+
+    text: str
+    result: Result
+    """What `geocode` answers, which need not come from the decoder."""
+    normalized: str = ""
+    pieces: list[str] = field(default_factory=list)
+    """The characters of each token that the encoder read. [CLS] stands for the whole text."""
+    cell: str | None = None
+    """The S2 token: the digits that all of the model's cells share, and then `digits`."""
+    digits: list[Digit] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields by name, ready for JSON."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return self.__rich__().plain
+
+    def __rich__(self) -> Text:
+        lines = [Text(printable(line)) for line in self._answer()]
+        if self.cell:
+            shared = self.cell[: -len(self.digits)]
+            lines += [Text(), Text(f"Read as: {printable(self.normalized)}")]
+            known = f" (all of the model's cells start with {shared})" if shared else ""
+            lines += [Text(f"S2 cell: {self.cell}{known}"), Text(), *self._table(), Text()]
+            lines.append(Text("Attention in percent. * marks each digit's strongest.", "dim"))
+        return Text("\n").join(lines)
+
+    def _answer(self) -> list[str]:
+        result = self.result
+        if result.source is None:
+            guess = ["The cell below is only the decoder's guess."] if self.cell else []
+            return [f"Refused ({result.status}): {_REFUSALS[result.status]}.", *guess]
+        return [
+            f"Answer:  {result.lat:.6f} {result.lon:.6f} (within {result.radius_m:.0f} m)",
+            *([f"Matched: {result.matched}"] if result.matched else []),
+            _ORIGINS.get(result.source, _FROM_BOOK).format(source=result.source),
+        ]
+
+    def _table(self) -> list[Text]:
+        """Pieces run down and digits across, as an address may be long and a token is not."""
+        headings = {
+            "digit": [step.digit for step in self.digits],
+            "probability": [f"{step.probability:.0%}" for step in self.digits],
+            "cell size": [metres(step.cell_m) for step in self.digits],
+        }
+        pieces = list(map(printable, self.pieces))
+        margin = max(map(cell_len, [*headings, *pieces]))
+        column = max(_COLUMN, *map(len, headings["cell size"])) + 1
+        lines = [
+            Text(name.ljust(margin) + "".join(cell.rjust(column) for cell in cells), "bold")
+            for name, cells in headings.items()
+        ]
+        lines.append(Text("-" * len(lines[0]), "dim"))
+        for row, piece in enumerate(pieces):
+            weights = (_weight(step.attention, row, column) for step in self.digits)
+            lines.append(Text.assemble(set_cell_size(piece, margin), *weights))
+        return lines
+
+
+def _weight(attention: list[float], row: int, column: int) -> tuple[str, str]:
+    """The text and the style of one weight."""
+    weight = attention[row]
+    text = f"{'*' * (weight == max(attention))}{round(100 * weight) or '.'}"
+    return text.rjust(column), next(style for least, style in _SHADES.items() if weight >= least)
