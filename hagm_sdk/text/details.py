@@ -15,18 +15,21 @@ SURNAMES = (
 HAN_NAME = (
     rf"(?:欧阳|司马|诸葛|上官|[{SURNAMES}])(?:(?![路街巷弄道区市县村镇楼栋苑园店厦])[{HAN}]){{1,2}}"
 )
-_LATIN_NAME = r"[a-z][a-z.-]*(?: [a-z][a-z.-]*){1,2}"
+_LATIN_NAME = r"[a-z][a-z.-]*(?:[ ][a-z][a-z.-]*){1,2}"
+
+_STREET_ENDS = ("st", "street", "ave", "avenue", "rd", "road", "dr", "drive", "ln", "lane")
+_AFTER_STREET = "(?:" + "|".join(rf"(?<=[ ]{word})" for word in _STREET_ENDS) + ")[ .]+"
 
 _CONTACT = "\x01"  # Stands where a phone number or an e-mail address was. Folding lets none in.
 _EMAIL = re.compile(r"[a-z0-9.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+")
-_LONG_NUMBER = re.compile(r"[+(\d][\d ().*-]{5,}\d")
+_LONG_NUMBER = re.compile(r"[+(\d][\d ().*-]{5,}\d(?:号| [a-z])?")
 _PHONE = re.compile(
     r"""(?:(?<!\d)\+?86[ -]?)? 1[3-9]\d [ -]?[\d*]{4} [ -]?\d{4} (?!\d)
     | (?<!\d) (?: \+\d{1,3} (?:[ .()-]{0,2}\d){7,12}
                 | \(?0\d{1,4}\)? [ .-]?\d{3,4} [ .-]?\d{3,4}
                 | (?:1[.-])? \(?\d{3}\)? [ .-]?\d{3} [ .-]\d{4}
                 | 0\d (?:[ .-]\d\d){4}
-                | \d{3}-\d{4}
+                | \d{3}-\d{4} (?!\ [a-z])
                 | \d{7,} ) (?![\d号])""",
     re.VERBOSE,
 )
@@ -35,7 +38,8 @@ _CONTACT_LABEL = (
 )
 _LABELLED_CONTACT = re.compile(rf"{_CONTACT_LABEL}[ .]*(?:{_CONTACT}|\d[\d -]{{5,}}\d)")
 _NAME_BY_CONTACT = re.compile(
-    rf"""(?:(?<![^\n ,(\d号室楼层]){HAN_NAME}收? | ^{_LATIN_NAME}) [ ,(]* {_CONTACT}
+    rf"""(?:(?<![^\n ,(\d号室楼层]){HAN_NAME}收?
+        | (?:^|{_AFTER_STREET}){_LATIN_NAME}) [ ,(]* {_CONTACT}
     | {_CONTACT} [ ,)]* (?:{HAN_NAME}收?(?![{HAN}]) | {_LATIN_NAME}\ *$)""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -52,7 +56,9 @@ _LATIN_RECIPIENT = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 
-_FLOOR = r"第?(?:地下|负|b)?\d{1,3}(?:[-至]\d{1,3})?(?:[楼层]|f(?![a-z]))(?:[之-]\d+)?"
+_FLOOR = (
+    r"第?(?:地下|负|b)?\d{1,3}(?:[-至]\d{1,3})?(?:[楼层]|f(?![a-z]))(?:[之 -]\d{1,2}(?![\d号]))?"
+)
 _ROOM = r"[a-z]?\d{1,5}(?:-\d+)*[a-z]?号?(?:室|房(?![产地屋]))"
 _DOOR = r"-?(?:\d{1,2}-)*\d{3,4}(?![\d号米巷弄])"
 # A bare 16楼 is a building in much of China, so a floor counts only after a number or a building.
@@ -60,12 +66,14 @@ _HAN_FLAT = re.compile(
     rf"([号栋幢座厦]楼?)(?:-?\d{{1,2}}单元|{_FLOOR}|{_ROOM}|{_DOOR}|地下[室楼]?(?![{HAN}]))+"
 )
 _HAN_ROOM = re.compile(rf"(?:\d{{1,2}}单元(?:{_FLOOR})?(?:{_ROOM}|{_DOOR})?|{_ROOM}|\d{{1,3}}层)")
+_BUILDING_UNIT_ROOM = re.compile(r"-(?<=\d-)\d{1,2}-\d{3,4}(?![\d号])")
 _LATIN_FLAT = re.compile(
     r"""\b(?:apt|apartment|appt|appartement|unit|suite|ste|flat|room|rm|floor|fl|etage|whg|piso|кв)
-        \b[ .#]* (?:[a-z]?-?\d+(?:-?[a-z\d]{1,3})?|[a-z])\b
+        \b[ .#]* (?:[a-z]?-?\d{1,4}(?:-[a-z\d]{1,3}|[a-z])?|[a-z])\b
     | \b\d{1,3}(?:st|nd|rd|th|e|er|eme)\ (?:floor|fl|etage)\b
-    | (?<=[a-z.,])\ ?\#\ ?[a-z]?\d+[a-z]?\b""",
-    re.VERBOSE,
+    | (?<=[a-z.,])\ ?\#\ ?[a-z]?\d+[a-z]?\b
+    | ^\#\ ?\d+[a-z]? [ ,-]+ (?=\d)""",
+    re.VERBOSE | re.MULTILINE,
 )
 _LATIN_FLAT_HINTS = (
     "ap",
@@ -110,4 +118,4 @@ def remove_latin_flats(text: str) -> str:
 
 def remove_han_flats(text: str) -> str:
     """Remove 3单元, 2楼之1, 1502室 and the like, from text with Arabic numerals and no gaps."""
-    return _HAN_ROOM.sub("", _HAN_FLAT.sub(r"\1", text))
+    return _BUILDING_UNIT_ROOM.sub("栋", _HAN_ROOM.sub("", _HAN_FLAT.sub(r"\1", text)))

@@ -23,6 +23,7 @@ _LOOSE_SLASH = re.compile(r"/(?:(?<![\da-z]/)|(?!\d))")
 _SPACED_FRACTION = re.compile(r" (?<=\d ) *(?=\d/\d\b)")
 _COMMAS = re.compile(r", (?:, )+")
 _NUMBER_COMMA = re.compile(r"^(\d{1,5}(?:-?[a-z]| [a-z])?) ,", re.MULTILINE)
+_NUMBER_SIGN = re.compile(r" (?:no|nr|д|дом) (?=\d)")
 _FUSED_NUMBER = re.compile(r"^(\d{1,5})(?!eme)(?=[a-z]{3})", re.MULTILINE)
 _PUNCTUATION = {".": " ", "*": " ", "#": " ", "+": " & ", "@": " & ", "&": " & "}
 _PUNCTUATION |= dict.fromkeys("(),", " , ")
@@ -50,7 +51,7 @@ def normalize_batch(texts: Sequence[str], *, keep_details: bool = False) -> list
     text = fold(text)
     if not keep_details:
         text = details.remove_latin_flats(details.remove_contacts(text))
-    text = _NUMBER_COMMA.sub(r"\1", _split_words(text))
+    text = _NUMBER_COMMA.sub(r"\1", _NUMBER_SIGN.sub(" ", _split_words(text)))
     if not text.isascii():
         text = chinese.arabic_numerals(chinese.close_gaps(text))
         if not keep_details:

@@ -83,6 +83,10 @@ def _end_of_street(text: str) -> int:
     return end.start() if end else len(text)
 
 
+def _has_type(words: str) -> bool:
+    return not STREET_TYPES.isdisjoint(words.split())
+
+
 def _parse_spaced(text: str) -> Address:
     for house in _LATIN_HOUSE.finditer(text):
         number, suffix = house.groups("")
@@ -92,12 +96,11 @@ def _parse_spaced(text: str) -> Address:
             suffix, behind = suffix + letter[0], behind[letter.end() :]
         end = _end_of_street(behind)
         following = behind[:end].strip()
-        opens = not ahead or ahead.endswith(",")
-        if following and (opens or not STREET_TYPES.isdisjoint(following.split())):
-            if len(number) < 5 or not ahead or not STREET_TYPES.isdisjoint(following.split()):
-                after = behind[end:].strip()
-                return Address(ahead, following, int(number), suffix, after, "{1}{2} {0}")
-        elif ahead and len(number) < 5:
+        opens_element = ahead.endswith(",") and len(number) < 5 and not _has_type(ahead)
+        if following and (not ahead or opens_element or _has_type(following)):
+            after = behind[end:].strip()
+            return Address(ahead, following, int(number), suffix, after, "{1}{2} {0}")
+        if ahead and len(number) < 5:
             before, comma, street = ahead.removesuffix(" ,").rpartition(" , ")
             before += comma.rstrip()
             return Address(before, street, int(number), suffix, behind.strip(), "{0} {1}{2}")
