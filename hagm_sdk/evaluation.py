@@ -1,16 +1,18 @@
 """Scoring a geocoder on a table of addresses whose coordinates are known."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from hagm_sdk.crs import convert, stated
-from hagm_sdk.errors import TableError
+from hagm_sdk.crs import convert, is_projected, stated
+from hagm_sdk.errors import ConfigError, TableError
 from hagm_sdk.geo import Floats, distance_m
 from hagm_sdk.geocoder import Geocoder
 from hagm_sdk.metrics import THRESHOLDS_M, Metrics, summarize
-from hagm_sdk.results import Source
+from hagm_sdk.results import Results, Source
 from hagm_sdk.tables import Columns, read_places
 
 
@@ -56,30 +58,62 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class Rows:
+    """What became of each row of a table."""
+
+    truth: Truth
+    errors_m: Floats
+    """NaN where there is no answer."""
+    results: Results | None = None
+    """None for a run, whose bare network gives only points."""
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """Scores for all rows, under "all", and for each source of answers."""
 
     scores: dict[str, Scores]
     skipped: int
+    rows: Rows | None = field(default=None, repr=False, compare=False)
 
-    def __str__(self) -> str:
-        def share(value: float | None) -> str:
-            return "-" if value is None else f"{value:.1%}"
+    def to_dict(self) -> dict[str, Any]:
+        """The scores, ready for JSON: an error over no rows is None, not NaN."""
+        scores = {name: asdict(of, dict_factory=_without_nan) for name, of in self.scores.items()}
+        return {"scores": scores, "skipped": self.skipped}
 
+    def table(self) -> list[list[str]]:
+        """The headings, and then a row of text for each of `scores`."""
         table = [["", "rows", "answered", "median", "mean", "p90", "AUC"]]
         table[0] += [*(f"<={metres} m" for metres in THRESHOLDS_M), "in radius"]
         for name, scores in self.scores.items():
             found = scores.metrics
-            errors = (f"{metres:.1f} m" for metres in (found.median_m, found.mean_m, found.p90_m))
-            table.append(
-                [name, f"{found.rows:,}", share(found.answered), *errors, f"{found.auc:.3f}"]
-            )
-            table[-1] += map(share, [*found.within.values(), scores.within_radius])
+            errors = (found.median_m, found.mean_m, found.p90_m)
+            shares = (*found.within.values(), scores.within_radius)
+            row = [name, f"{found.rows:,}", f"{found.answered:.1%}"]
+            row += (_cell("{:.1f} m", error) for error in errors)
+            row += _cell("{:.3f}", found.auc), *(_cell("{:.1%}", share) for share in shares)
+            table.append(row)
+        return table
+
+    def __str__(self) -> str:
+        table = self.table()
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in table]
         if self.skipped:
-            lines.append(f"Skipped {self.skipped:,} rows that are malformed or lack coordinates")
+            lines.append(f"Rows skipped as malformed or without coordinates: {self.skipped:,}")
         return "\n".join(lines)
+
+
+def _missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _cell(form: str, value: float | None) -> str:
+    return "-" if _missing(value) else form.format(value)
+
+
+def _without_nan(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: None if _missing(value) else value for name, value in fields}
 
 
 def _score(errors_m: Floats, radii_m: Floats) -> Scores:
@@ -97,6 +131,8 @@ def evaluate(
     table: str | Path, geocoder: Geocoder, columns: Columns = Columns(), crs: str | None = None
 ) -> Evaluation:
     """Geocode a table's addresses, and compare the answers with its coordinates."""
+    if is_projected(geocoder.crs):
+        raise ConfigError(f"evaluate needs answers in degrees, not {geocoder.crs}. Drop to_crs")
     truth = Truth.read(table, columns, crs, geocoder.crs)
     results = geocoder.geocode_batch(truth.texts)
     errors = distance_m(results.lat, results.lon, truth.lat, truth.lon)
@@ -104,4 +140,4 @@ def evaluate(
     for source in Source:
         if (rows := results.source == source).any():
             scores[str(source)] = _score(errors[rows], results.radius_m[rows])
-    return Evaluation(scores, truth.skipped)
+    return Evaluation(scores, truth.skipped, Rows(truth, errors, results))

@@ -7,7 +7,7 @@ import numpy as np
 from hagm_sdk.geo import Floats
 
 THRESHOLDS_M = (10, 20, 25, 30, 50)
-_AUC_CAP_M = 10_000
+AUC_CAP_M = 10_000
 
 
 @dataclass(frozen=True)
@@ -36,5 +36,5 @@ def summarize(errors_m: Floats) -> Metrics:
         median_m=float(np.median(errors)),
         mean_m=float(errors.mean()),
         p90_m=float(np.quantile(errors, 0.9)),
-        auc=float(1 - np.log1p(np.minimum(errors, _AUC_CAP_M)).mean() / np.log1p(_AUC_CAP_M)),
+        auc=float(1 - np.log1p(np.minimum(errors, AUC_CAP_M)).mean() / np.log1p(AUC_CAP_M)),
     )

@@ -1,7 +1,6 @@
 """`evaluate`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,11 @@ from typer import Option
 from hagm_sdk.cli import options
 from hagm_sdk.errors import require
 from hagm_sdk.geocoder import Geocoder
+
+Report = Annotated[
+    Path | None,
+    Option(metavar="FILE.html", help="Also write a page with a map of the errors."),
+]
 
 
 def evaluate(
@@ -27,11 +31,16 @@ def evaluate(
     precision: options.Precision = None,
     address_book: options.AddressBook = True,
     as_json: options.Json = False,
+    report: Report = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Measure a model's errors on a table of addresses and their true coordinates."""
     from hagm_sdk import evaluation
+    from hagm_sdk.report import check_report_path, write_report
     from hagm_sdk.tables import Columns
 
+    if report:
+        check_report_path(report, overwrite)
     columns = Columns(text or (), lat, lon, point, encoding, sheet)
     if (Path(model) / "run.json").exists():
         require("hagm_train", "train")
@@ -43,4 +52,8 @@ def evaluate(
             model, backend=backend, precision=precision, address_book=address_book
         ) as geocoder:
             scores = evaluation.evaluate(table, geocoder, columns, crs)
-    typer.echo(json.dumps(asdict(scores), indent=1) if as_json else str(scores))
+    typer.echo(json.dumps(scores.to_dict(), indent=1) if as_json else str(scores))
+    if report:
+        title = f"{Path(model).resolve().name} on {table.name}"
+        write_report(scores, report, title=title, overwrite=overwrite)
+        typer.echo(f"Wrote {report}", err=True)

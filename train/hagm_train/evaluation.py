@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hagm_sdk.evaluation import Evaluation, Scores, Truth
+from hagm_sdk.evaluation import Evaluation, Rows, Scores, Truth
 from hagm_sdk.geo import distance_m, to_latlon
 from hagm_sdk.metrics import summarize
 from hagm_sdk.tables import Columns
@@ -20,4 +20,4 @@ def evaluate_run(
     texts = normalize_batch([text if len(text) < MAX_CHARACTERS else "" for text in truth.texts])
     errors = distance_m(*to_latlon(run.network().guess(texts).points), truth.lat, truth.lon)
     errors[[not text for text in texts]] = np.nan
-    return Evaluation({"all": Scores(summarize(errors))}, truth.skipped)
+    return Evaluation({"all": Scores(summarize(errors))}, truth.skipped, Rows(truth, errors))
