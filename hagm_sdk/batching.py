@@ -75,7 +75,8 @@ class _Lane(Generic[Item, Answer]):
         await self._idle.wait()  # A batch may still be running for callers who gave up.
 
     def _start_batch(self) -> None:
-        items, replies = [], []
+        items: list[Item] = []
+        replies = []
         while len(items) < MAX_BATCH and not self._queue.empty():
             item, reply = self._queue.get_nowait()
             if not reply.cancelled():

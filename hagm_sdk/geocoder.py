@@ -261,4 +261,5 @@ class Geocoder:
             lat, lon = to_latlon(np.array(points))
             numbers[:, rows] = *self._converted(lat, lon), radii_m, lat, lon, self._levels(radii_m)
             labels[:, rows] = np.array([sources, shown], dtype=object)
-        return Results(numbers[0], numbers[1], statuses, numbers[2], *labels, numbers[3:].T)
+        source, matched = labels
+        return Results(numbers[0], numbers[1], statuses, numbers[2], source, matched, numbers[3:].T)

@@ -24,7 +24,8 @@ class Hagm:
 
     def __init__(self, model: Geocoder | str | Path, **options: Any) -> None:
         if not isinstance(model, Geocoder):
-            model = Geocoder(model, **{"to_crs": WGS84} | options)
+            options.setdefault("to_crs", WGS84)
+            model = Geocoder(model, **options)
         elif options:
             raise ConfigError(f"{', '.join(options)} cannot be set on a loaded Geocoder")
         if stated(model.crs) != WGS84:

@@ -131,7 +131,8 @@ class Results(Sequence[Result]):
         if isinstance(index, slice):
             return Results(*(array[index] for array in self._arrays()))
         *columns, cells = self._arrays()
-        return _result(*(column.item(index) for column in columns), cells[index].tolist())
+        row = [*(column.item(index) for column in columns), cells[index].tolist()]
+        return _result(*row)
 
     def __iter__(self) -> Iterator[Result]:
         for start in range(0, len(self), _ROWS_AT_ONCE):
