@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from contextlib import ExitStack
 from itertools import cycle
 from pathlib import Path
 
@@ -64,6 +65,13 @@ def test_a_large_body_is_refused_unread(server):
     with server.connect() as connection:
         connection.request("POST", "/batch", headers={"Content-Length": str(2 << 20)})
         assert connection.getresponse().status == 413
+
+
+def test_a_crowd_is_turned_away(model_dir):
+    with serving(SCRIPT, model_dir) as server, ExitStack() as stack:
+        for _ in range(520):
+            (last := stack.enter_context(server.connect())).connect()
+        assert post(last, "/geocode", {"text": ""})[0] == 503
 
 
 def test_concurrent_requests_are_all_answered_rightly(model_dir, texts):

@@ -54,3 +54,10 @@ def test_two_actors_answer_as_a_direct_call_does(model_dir, texts, check, tmp_pa
     answers = written.drop_columns(rows.column_names)
     names = [name.removeprefix("geocoded_") for name in answers.column_names]
     check(answers.rename_columns(names).to_pylist())
+
+
+def test_a_missing_column_stops_the_job_before_it_looks_for_a_cluster(model_dir, tmp_path):
+    pq.write_table(pa.table({"place": ["here"]}), source := tmp_path / "in.parquet")
+    job = [sys.executable, SCRIPT, model_dir, source, tmp_path / "out"]
+    stopped = subprocess.run(job, env=local_only(tmp_path), capture_output=True, text=True)
+    assert stopped.stderr == f"Error: {source} has no column 'address'. Name one with --text\n"
