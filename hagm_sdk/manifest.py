@@ -83,7 +83,7 @@ class ModelFolder:
             path = BUILT_IN / model
         fields = read_versioned(path / MANIFEST, FORMAT_VERSION)
         try:
-            return cls(path.resolve(), Manifest(**fields | {"grid": Grid(**fields["grid"])}))
+            return cls(path.resolve(), Manifest(Grid(**fields.pop("grid")), **fields))
         except (KeyError, TypeError, ValueError) as error:
             raise FolderError(f"{path / MANIFEST} is damaged: {error}") from error
 

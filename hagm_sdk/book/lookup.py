@@ -61,6 +61,19 @@ def _plate(address: Address) -> tuple[int, str]:
     return address.number or 0, address.suffix.strip(" -")
 
 
+def _borne_out(matches: list[Match], streets: list[_Street], address: Address) -> list[Match]:
+    """Many Chinese streets are one character apart, so a typo needs more than a door to show it.
+
+    With the right district or a numbered section or lane, the door must exist; with both, be near.
+    """
+    names = place_names(address)
+    if not any(street.place_names.issuperset(names) for street in streets):
+        return []
+    evidence = bool(names) + any(map(str.isdigit, address.street))
+    most_slack = (-1, 0, _MISSPELT_SLACK_M)[evidence]
+    return [match for match in matches if match.slack_m <= most_slack]
+
+
 class AddressBook:
     """Loads at once, and builds each index when it is first needed."""
 
@@ -155,11 +168,7 @@ class AddressBook:
                 return NOTHING
         matches = [match for street in streets for match in self._on_street(street, address)]
         if named.misspelt and address.han:
-            # Many Chinese streets are one character apart, so all else has to fit.
-            names = place_names(address)
-            fitting = any(street.place_names.issuperset(names) for street in streets)
-            most_slack = _MISSPELT_SLACK_M if names and len(address.street) > 4 else 0
-            matches = [match for match in matches if fitting and match.slack_m <= most_slack]
+            matches = _borne_out(matches, streets, address)
         if len(matches) > 1:
             least = min(match.slack_m for match in matches)
             matches = [match for match in matches if match.slack_m <= 2 * least + 30]

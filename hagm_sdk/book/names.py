@@ -15,6 +15,8 @@ from hagm_sdk.text.words import LINKING_WORDS, STREET_TYPES
 _LONGEST_NAME = 24
 """In Han characters and digits."""
 _MOST_WORDS = 8
+_LONG_NAME = 8
+"""In letters."""
 _SECTION = re.compile(r"(?:\d+|[东西南北中])段")
 _TELLING = frozenset("东西南北中一二三四五六七八九十")
 """One of these in place of another makes a different street, not a typo."""
@@ -61,7 +63,7 @@ class StreetNames:
     @cached_property
     def _by_core(self) -> dict[str, list[int]]:
         """Streets by their name without its type, or in Chinese without its section."""
-        index = defaultdict(list)
+        index: dict[str, list[int]] = defaultdict(list)
         for name, streets in self.by_name.items():
             index[_SECTION.sub("", name) if is_han(name) else _core(name.split())] += streets
         return dict(index)
@@ -69,13 +71,13 @@ class StreetNames:
     @cached_property
     def _by_short_form(self) -> dict[tuple[str, str], list[int]]:
         """Streets by their type and a last word, or four letters: Bd Blanqui, Mass Ave."""
-        index = defaultdict(list)
+        index: dict[tuple[str, str], list[int]] = defaultdict(list)
         for name, streets in self.by_name.items():
-            words = name.split() or [""]
+            words = name.split()
             own = _own_words(words)
-            short = own[-1] if len(own) > 1 else own[0][:4] if len(own[0]) > 8 else None
-            for kind in STREET_TYPES.intersection(words) if short else ():
-                index[kind, short] += streets
+            if len(own) > 1 or len(own[0]) > _LONG_NAME:
+                for kind in STREET_TYPES.intersection(words):
+                    index[kind, own[-1] if len(own) > 1 else own[0][:4]] += streets
         return dict(index)
 
     @cached_property
@@ -115,38 +117,39 @@ class StreetNames:
         if types := [at for at, word in enumerate(words) if at and word in STREET_TYPES]:
             spans = [span for span in spans if len(span) > types[0] or span[0] in STREET_TYPES]
         for span in spans:
-            whole = len(span) == len(words) or (len(span) > 1 and span[-1] in STREET_TYPES)
-            kinds, core = STREET_TYPES.intersection(span), _core(span)
+            rest, kinds, core = words[len(span) :], STREET_TYPES.intersection(span), _core(span)
+            ended = len(span) > 1 and span[-1] in STREET_TYPES and STREET_TYPES.isdisjoint(rest[:1])
+            whole = ended or not rest
             if streets := self.by_name.get(" ".join(span)):
                 return Named(streets, sure=whole)
-            if streets := self._closest(self._by_core.get(core, []), span):
-                same_kind = not kinds.isdisjoint(self.names[streets[0]].split())
-                if same_kind or not (short := self._shortened(kinds, core)):
-                    return Named(streets, sure=whole and same_kind)
-                return Named(short + streets)
-            if whole:
-                streets = [
-                    street for near in self._spelt_like(core) for street in self._by_core[near]
-                ]
-                if streets := self._shortened(kinds, core) or self._closest(streets, span):
-                    return Named(streets, misspelt=True)
+            if streets := self._by_core.get(core):
+                if of_kind := self._of_kind(streets, kinds):
+                    return Named(of_kind, sure=whole and bool(kinds))
+                return Named(self._shortened(kinds, core) + streets)
+            if whole and (streets := self._shortened(kinds, core) or self._misspelt(kinds, core)):
+                return Named(streets, misspelt=True)
         return Named([])
+
+    def _of_kind(self, streets: list[int], kinds: frozenset[str]) -> list[int]:
+        return [s for s in streets if STREET_TYPES.intersection(self.names[s].split()) == kinds]
+
+    def _misspelt(self, kinds: frozenset[str], core: str) -> list[int]:
+        """The streets of this type that are a slip away, or two slips in a long name."""
+        slips = {near: OSA.distance(core, near) for near in self._spelt_like(core)}
+        for count in (1, 2) if len(core) >= _LONG_NAME else (1,):
+            streets = [s for near in slips if slips[near] == count for s in self._by_core[near]]
+            if streets := self._of_kind(streets, kinds) if kinds else streets:
+                return streets
+        return []
 
     def _shortened(self, kinds: frozenset[str], core: str) -> list[int]:
         return [
             street for kind in sorted(kinds) for street in self._by_short_form.get((kind, core), ())
         ]
 
-    def _closest(self, streets: list[int], words: list[str]) -> list[int]:
-        """Those of the type that was typed, and of those the ones spelt most nearly so."""
-        types = STREET_TYPES.intersection(words)
-        streets = [s for s in streets if types.intersection(self.names[s].split())] or streets
-        slips = [OSA.distance(_core(words), _core(self.names[s].split())) for s in streets]
-        return [street for street, count in zip(streets, slips, strict=True) if count == min(slips)]
-
     def scan(self, text: str) -> list[tuple[list[int], int, int]]:
         """The first two streets that Chinese text names, with where each name starts and ends."""
-        found = []
+        found: list[tuple[list[int], int, int]] = []
         start = 0
         while start < len(text) and len(found) < 2:
             for end in range(min(len(text), start + _LONGEST_NAME), start + 2, -1):

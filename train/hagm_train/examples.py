@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from hagm_sdk.geo import Floats
-from hagm_sdk.streets import Door, Street, group_by_street, rank
+from hagm_sdk.streets import Door, Point, Street, group_by_street, rank
 from hagm_sdk.text.parse import Address
 
 _MOST_SLACK_M = 60.0
@@ -25,7 +25,7 @@ class Examples:
     xyz: Floats
 
     @classmethod
-    def of(cls, pairs: list[tuple[Address, Floats]]) -> "Examples":
+    def of(cls, pairs: list[tuple[Address, Point]]) -> "Examples":
         """Examples from pairs, of which there may be none."""
         return cls(
             [address for address, _ in pairs], np.array([p for _, p in pairs]).reshape(-1, 3)

@@ -83,7 +83,8 @@ def _house_ids(pieces: list[str]) -> list[int]:
 
 def learn_parts(tokenizer: Tokenizer, texts: Sequence[str], min_pair_count: int) -> Parts:
     """The parts of a vocabulary, as a table's texts use it."""
-    pieces = [tokenizer.id_to_token(token) for token in range(tokenizer.get_vocab_size())]
+    ids = tokenizer.get_vocab()
+    pieces = sorted(ids, key=ids.__getitem__)
     rows = [encoding.ids[1:] for encoding in tokenizer.encode_batch_fast(texts)]
     own, names = _own_parts(pieces, rows)
     houses = _house_ids(pieces)
