@@ -23,13 +23,14 @@ _AXES = {
     "ids": ("rows", "length"),
     "memory": ("rows", "length"),
     "mask": ("rows", None, "length"),
+    "hidden": ("rows",),
     "signals": ("rows",),
     "codes": ("rows", "beams"),
     "log_probs": ("rows", "beams"),
     "logits": ("rows", "beams"),
     "next_hidden": ("rows", "beams"),
-    "probabilities": ("rows", "beams"),
-    "attention": ("rows", "beams", "length"),
+    "probabilities": ("rows",),
+    "attention": ("rows", None, "length"),
 }
 
 
@@ -49,10 +50,10 @@ def trace(
     function: Callable[..., Any],
     inputs: dict[str, Tensor],
     outputs: list[str],
-    hidden_axes: tuple[str, ...] = ("rows",),
+    **own_axes: tuple[str, ...],
 ) -> onnx.ModelProto:
     """The graph of `function`, whose weights are `owner`'s, with every batch axis dynamic."""
-    axes = _AXES | {"hidden": hidden_axes}
+    axes = _AXES | own_axes
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
@@ -98,16 +99,17 @@ def trace_decoder_step(model: HAGM) -> onnx.ModelProto:
         "memory": memory,
         "mask": mask,
     }
-    return trace(model, model.decoder, inputs, ["logits", "next_hidden"], ("rows", "beams"))
+    return trace(model, model.decoder, inputs, ["logits", "next_hidden"], hidden=("rows", "beams"))
 
 
 def trace_attention(model: HAGM) -> onnx.ModelProto:
-    """`retrace`, where each step of the decoder takes the place of a beam."""
+    """`retrace`."""
     with torch.no_grad():
         memory, mask, hidden, _ = model.encode(example_ids(model))
     codes = torch.full((len(memory), model.grid.steps), START)
     inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
-    return tidy(trace(model, partial(retrace, model), inputs, ["probabilities", "attention"]))
+    outputs = ["probabilities", "attention"]
+    return tidy(trace(model, partial(retrace, model), inputs, outputs, codes=("rows",)))
 
 
 def trace_search(model: HAGM) -> onnx.ModelProto:
