@@ -1,6 +1,7 @@
 """What `explain` returns, and how it reads in a terminal."""
 
 from dataclasses import asdict, dataclass, field
+from itertools import repeat
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -9,7 +10,7 @@ from rich.text import Text
 from hagm_sdk.display import metres, printable
 from hagm_sdk.results import Result, Source, Status
 
-_COLUMN = 7
+_KEY = "Attention in percent; * is each digit's strongest. [CLS] is the text as a whole."
 _SHADES = {0.5: "bold color(231) on color(25)", 0.25: "color(16) on color(75)"}
 _SHADES |= {0.1: "color(16) on color(153)", 0: ""}
 """The style of a weight from each share upward."""
@@ -36,7 +37,7 @@ class Digit:
     cell_m: float
     """The side of a square as large as the ground that the digits so far leave open."""
     attention: list[float]
-    """The weight of each of `Explanation.pieces`. They add up to 1."""
+    """The weight of each of `Explanation.pieces`. They add up to 1, if the decoder attends."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Explanation:
             lines += [Text(), Text(f"Read as: {printable(self.normalized)}")]
             known = f" (all of the model's cells start with {shared})" if shared else ""
             lines += [Text(f"S2 cell: {self.cell}{known}"), Text(), *self._table(), Text()]
-            lines.append(Text("Attention in percent. * marks each digit's strongest.", "dim"))
+            lines.append(Text(_KEY, "dim"))
         return Text("\n").join(lines)
 
     def _answer(self) -> list[str]:
@@ -90,20 +91,24 @@ class Explanation:
         }
         pieces = list(map(printable, self.pieces))
         margin = max(map(cell_len, [*headings, *pieces]))
-        column = max(_COLUMN, *map(len, headings["cell size"])) + 1
+        widths = [max(len(size), len("100%")) + 2 for size in headings["cell size"]]
         lines = [
-            Text(name.ljust(margin) + "".join(cell.rjust(column) for cell in cells), "bold")
+            Text(name.ljust(margin) + "".join(map(_padded, cells, widths)), "bold")
             for name, cells in headings.items()
         ]
         lines.append(Text("-" * len(lines[0]), "dim"))
         for row, piece in enumerate(pieces):
-            weights = (_weight(step.attention, row, column) for step in self.digits)
+            weights = map(_weight, self.digits, repeat(row), widths)
             lines.append(Text.assemble(set_cell_size(piece, margin), *weights))
         return lines
 
 
-def _weight(attention: list[float], row: int, column: int) -> tuple[str, str]:
+def _padded(text: str, width: int) -> str:
+    return f"{text} ".rjust(width)
+
+
+def _weight(step: Digit, row: int, width: int) -> tuple[str, str]:
     """The text and the style of one weight."""
-    weight = attention[row]
-    text = f"{'*' * (weight == max(attention))}{round(100 * weight) or '.'}"
-    return text.rjust(column), next(style for least, style in _SHADES.items() if weight >= least)
+    weight = step.attention[row]
+    text = f"{'*' * (0 < weight == max(step.attention))}{round(100 * weight) or '.'}"
+    return _padded(text, width), next(style for least, style in _SHADES.items() if weight >= least)

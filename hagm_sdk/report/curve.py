@@ -7,8 +7,8 @@ import numpy as np
 from hagm_sdk.geo import Floats
 from hagm_sdk.metrics import AUC_CAP_M
 
-_WIDTH, _HEIGHT = 360, 380
-_TICKS_M = (0, 3, 10, 30, 100, 300, 1000, AUC_CAP_M)
+_WIDTH, _HEIGHT = 360, 460
+_TICKS_M = (0, 3, 10, 30, 100, 1000, AUC_CAP_M)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The map: true points, coloured by their errors."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from hagm_sdk.geo import EARTH_RADIUS_M, Floats, to_latlon, to_xyz
 
 _SIZE = np.array([640, 480])
 _MARGIN = 36
+_MARK_WIDTH = 16
 _LEAST_SPAN_M = 100.0
 _FAR_OFF = 5
 """A row is left off if it lies this many times farther out than 19 rows in 20 do."""
@@ -45,8 +47,8 @@ class ErrorMap:
     layers: list[Layer]
     dot: int
     """The width of a dot."""
-    marks: dict[int, list[int]]
-    """Where the marked rows are, by their rank from 1."""
+    marks: dict[tuple[int, int], list[int]]
+    """The ranks, from 1, of the marked rows at each place."""
     bar_m: float
     bar_length: float
     left_off: int
@@ -73,8 +75,6 @@ def draw_map(lat: Floats, lon: Floats, errors_m: Floats, marked: list[int]) -> E
         Layer(label, int(np.sum(bands == band)), _dots(points[drawn[bands[drawn] == band]]))
         for band, label in enumerate(_BANDS)
     ]
-    ranked = enumerate(marked, 1)
-    marks = {rank: [*map(round, points[row])] for rank, row in ranked if shown[row]}
     bar_m = _round_down(unit_m * _SIZE[0] / 4)
     return ErrorMap(
         size=_SIZE.tolist(),
@@ -82,7 +82,7 @@ def draw_map(lat: Floats, lon: Floats, errors_m: Floats, marked: list[int]) -> E
         lon=centre_lon,
         layers=layers,
         dot=dot,
-        marks=marks,
+        marks=_marks({rank: points[row] for rank, row in enumerate(marked, 1) if shown[row]}),
         bar_m=bar_m,
         bar_length=round(bar_m / unit_m, 1),
         left_off=int(np.sum(~shown)),
@@ -95,6 +95,15 @@ def _thinned(points: Floats, bands: NDArray[np.intp], spacing: float) -> NDArray
     order = np.lexsort((bands, squares))
     _, starts, counts = np.unique(squares[order], return_index=True, return_counts=True)
     return order[starts + counts // 2]
+
+
+def _marks(ranked: dict[int, Floats]) -> dict[tuple[int, int], list[int]]:
+    """Rows whose numbers would cover each other share a mark."""
+    marks: dict[tuple[int, int], list[int]] = {}
+    for rank, (x, y) in ranked.items():
+        near = (place for place in marks if math.dist(place, (x, y)) < _MARK_WIDTH)
+        marks.setdefault(next(near, (round(x), round(y))), []).append(rank)
+    return marks
 
 
 def _dots(points: Floats) -> str:

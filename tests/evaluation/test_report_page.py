@@ -92,7 +92,7 @@ def test_the_map_is_to_scale_with_north_up(lat, lon):
     assert east - corner == pytest.approx([east_m * units, 0], abs=2)
     assert north - corner == pytest.approx([0, -north_m * units], abs=2)
     assert north_m * units > drawn.size[1] / 2
-    assert drawn.marks == {1: east.tolist()}
+    assert drawn.marks == {tuple(east): [1]}
 
 
 def test_a_stray_point_does_not_shrink_the_map():
@@ -102,10 +102,11 @@ def test_a_stray_point_does_not_shrink_the_map():
     assert np.ptp(dots(drawn.layers[0])[:, 1]) > drawn.size[1] / 2
 
 
-def test_rows_at_one_point_show_their_median():
-    drawn = draw_map(np.full(3, 25.0), np.full(3, 121.0), np.array([900, 1, 30]), [])
+def test_rows_at_one_point_share_a_dot_of_their_median_and_a_mark():
+    drawn = draw_map(np.full(3, 25.0), np.full(3, 121.0), np.array([900, 1, 30]), [0, 2])
     assert [layer.label for layer in drawn.layers if layer.path] == ["25–50 m"]
     assert sum(layer.rows for layer in drawn.layers) == 3
+    assert list(drawn.marks.values()) == [[1, 2]]
 
 
 def test_the_curve_counts_an_unanswered_row_as_a_miss():
