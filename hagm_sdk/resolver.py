@@ -19,8 +19,10 @@ from hagm_sdk.text.parse import Address, parse
 _OFF_THE_STREET_M = 500.0
 """A house number that would lie this far past the last known door is outside the table's area."""
 _AGREEMENT_M = 300.0
+"""The model bears out a match that lies this close to its own answer."""
 _LEAST_LIKENESS = 0.0005
 _CONVINCING_LIKENESS = 0.2
+"""A stored text this alike overrules the model's doubt."""
 
 
 class Answer(NamedTuple):
@@ -51,6 +53,14 @@ def _model_clues(guesses: Guesses, addresses: Sequence[Address]) -> Floats:
     return np.array(clues, dtype=np.float64).T
 
 
+class _Question(NamedTuple):
+    """A text that the book cannot settle alone."""
+
+    text: str
+    address: Address
+    lookup: Lookup
+
+
 @dataclass(frozen=True)
 class Resolver:
     """The book answers what it plainly knows, without the model. The model is asked the rest."""
@@ -62,84 +72,56 @@ class Resolver:
 
     def resolve(self, texts: Sequence[str]) -> list[Answer | None]:
         """The answer to each normalized text; None where it names no place that we cover."""
-        answers: list[Answer | None] = [None] * len(texts)
-        open_rows, addresses, lookups = [], [], []
-        for row, text in enumerate(texts):
-            if not text:
-                continue
-            lookup = self.book.exact(text) if self.book else NOTHING
-            if len(lookup.matches) != 1:
-                address = parse(text)
-                if not lookup.matches:
-                    if self.localities.is_foreign(address):
-                        continue
-                    lookup = self._look_up(address)
-                if not lookup.sure or len(lookup.matches) != 1:
-                    open_rows.append(row)
-                    addresses.append(address)
-                    lookups.append(lookup)
-                    continue
-            if lookup.matches[0].slack_m < _OFF_THE_STREET_M:
-                answers[row] = _from_book(lookup.matches[0])
-        if open_rows:
-            asked = self._ask_model([texts[row] for row in open_rows], addresses, lookups)
-            for row, answer in zip(open_rows, asked, strict=True):
-                answers[row] = answer
-        return answers
+        found = list(map(self._consult_book, texts))
+        questions = [item for item in found if isinstance(item, _Question)]
+        asked = iter(self._ask_model(questions) if questions else ())
+        return [next(asked) if isinstance(item, _Question) else item for item in found]
 
-    def _look_up(self, address: Address) -> Lookup:
-        if not self.book:
-            return NOTHING
-        found = self.book.crossing(address) if address.number is None else self.book.house(address)
-        return found if found.matches else self.book.lane(address)
+    def _consult_book(self, text: str) -> Answer | _Question | None:
+        if not text:
+            return None
+        lookup = self.book.exact(text) if self.book else NOTHING
+        if len(lookup.matches) == 1:
+            return _from_book(lookup.matches[0])
+        address = parse(text)
+        if not lookup.matches:
+            if self.localities.is_foreign(address):
+                return None
+            lookup = self.book.find(address) if self.book else NOTHING
+        if not lookup.sure or len(lookup.matches) != 1:
+            return _Question(text, address, lookup)
+        [match] = lookup.matches
+        return _from_book(match) if match.slack_m < _OFF_THE_STREET_M else None
 
-    def _ask_model(
-        self, texts: list[str], addresses: list[Address], lookups: list[Lookup]
-    ) -> list[Answer | None]:
+    def _ask_model(self, questions: list[_Question]) -> list[Answer | None]:
+        texts, addresses, lookups = zip(*questions, strict=True)
         guesses = self.network.guess(texts)
-        clues = _model_clues(guesses, addresses)
-        guessed = zip(guesses.points.tolist(), clues.tolist(), strict=True)
-        answers: list[Answer | None] = [
-            Answer(point, Source.MODEL, clue) for point, clue in guessed
-        ]
-        doubted = (guesses.doubt > self.doubt_limit).tolist()
-        if not self.book:
-            return [
-                None if doubt else answer for answer, doubt in zip(answers, doubted, strict=True)
-            ]
-
+        points, clues = guesses.points.tolist(), _model_clues(guesses, addresses).tolist()
+        answers: list[Answer | None] = []
         unmatched = []
-        for row, lookup in enumerate(lookups):
-            if lookup.matches and (answer := _choose(lookup, guesses.points[row], doubted[row])):
-                answers[row] = answer
-                continue
-            unmatched.append(row)
-            if doubted[row] and not self.book.knows_street(addresses[row]):
-                answers[row] = None
-        if unmatched and self.book.entries.described:
-            self._draw_to_similar(self.book, unmatched, texts, guesses, clues, answers)
+        for row, doubted in enumerate((guesses.doubt > self.doubt_limit).tolist()):
+            answer = _choose(lookups[row], points[row], doubted) if lookups[row].matches else None
+            if not answer:
+                unmatched.append(row)
+                if not doubted or (self.book and self.book.knows_street(addresses[row])):
+                    answer = Answer(points[row], Source.MODEL, clues[row])
+            answers.append(answer)
+
+        if unmatched and self.book and self.book.entries.described:
+            stored = self.book.entries
+            fused = fuse(
+                *self.book.similar, [texts[row] for row in unmatched], guesses.points[unmatched]
+            )
+            columns = (column.tolist() for column in fused)
+            for row, point, spread, strongest, likeness in zip(unmatched, *columns, strict=True):
+                if likeness >= (_LEAST_LIKENESS if answers[row] else _CONVINCING_LIKENESS):
+                    clue = (*clues[row][:2], math.log1p(spread), -math.log(likeness))
+                    shown = stored.shown[stored.described[strongest]]
+                    answers[row] = Answer(point, Source.SIMILAR, clue, shown)
         return answers
 
-    @staticmethod
-    def _draw_to_similar(
-        book: AddressBook,
-        rows: list[int],
-        texts: list[str],
-        guesses: Guesses,
-        clues: Floats,
-        answers: list[Answer | None],
-    ) -> None:
-        fused = fuse(*book.similar, [texts[row] for row in rows], guesses.points[rows])
-        for row, point, spread, stored, likeness in zip(
-            rows, *(c.tolist() for c in fused), strict=True
-        ):
-            if likeness >= (_LEAST_LIKENESS if answers[row] else _CONVINCING_LIKENESS):
-                clue = (clues[row, 0], clues[row, 1], math.log1p(spread), -math.log(likeness))
-                shown = book.entries.shown[book.entries.described[stored]]
-                answers[row] = Answer(point, Source.SIMILAR, clue, shown)
 
-
-def _choose(lookup: Lookup, guessed: Floats, doubted: bool) -> Answer | None:
+def _choose(lookup: Lookup, guessed: Sequence[float], doubted: bool) -> Answer | None:
     """The match nearest to the model's answer, if there is reason enough to believe it."""
     best, *rivals = sorted(lookup.matches, key=lambda match: math.dist(match.point, guessed))
     if best.slack_m >= _OFF_THE_STREET_M:

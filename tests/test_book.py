@@ -8,6 +8,7 @@ import pytest
 from hagm_export import export
 from hagm_sdk import Geocoder
 from hagm_sdk.book.editing import add_addresses, remove_addresses
+from hagm_sdk.book.entries import describe_places
 from hagm_sdk.errors import FolderError
 from hagm_sdk.geo import distance_m
 from hagm_sdk.synthetic import Row, synthetic_town, write_rows
@@ -71,6 +72,7 @@ def test_added_addresses_are_found_and_survive_a_new_export(model, run_dir, town
     export(run_dir, model, overwrite=True)
     for geocoder in (before, Geocoder(model)):
         assert error_m(geocoder.geocode("青川市鲸鱼路八号2楼"), far) < 0.05
+        assert error_m(geocoder.geocode("幸福里鲸鱼路8号旁"), far) < 0.05
         assert error_m(geocoder.geocode(town[20].address), moved) < 0.05
         assert geocoder.geocode(town[40].address).source == "interpolated"
 
@@ -124,3 +126,9 @@ def test_a_place_like_a_known_one_is_drawn_toward_it(model, town, table):
     result = Geocoder(model).geocode(f"{street}鲸鱼大厦珊瑚书屋")
     assert (result.source, result.matched) == ("similar", shop.address)
     assert error_m(result, shop) < 10
+
+
+def test_a_postcode_for_every_door_does_not_make_a_table_free_text():
+    plates = [parse(f"{number} fernwick st , sampleton zz{number} 1aa") for number in range(9)]
+    shop = parse("coral books , 3 fernwick st , sampleton")
+    assert describe_places([*plates, shop]) == [False] * 9 + [True]

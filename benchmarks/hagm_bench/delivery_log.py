@@ -7,14 +7,15 @@ import math
 import random
 from pathlib import Path
 
-import typer
-
+from hagm_bench.command import new_app, run
 from hagm_sdk.geo import EARTH_RADIUS_M
 from hagm_sdk.synthetic import Row, synthetic_town, write_rows
 
 _CITIES = {"云梦市": (23.5, 121.0), "青川市": (24.9, 121.4), "望海市": (22.7, 120.4)}
 _SCATTER_DEGREES = math.degrees(15 / EARTH_RADIUS_M)
 _WRONG_SHARE = 0.02
+
+app = new_app()
 
 
 def _delivery(door: Row, doors: list[Row], rng: random.Random) -> Row:
@@ -28,6 +29,7 @@ def _delivery(door: Row, doors: list[Row], rng: random.Random) -> Row:
     return Row(text, *rng.choice([rng.choice(doors)[1:], anywhere, (0.0, 0.0)]))
 
 
+@app.command()
 def write_log(folder: Path, rows: int = 300_000, seed: int = 0) -> None:
     """Write log.csv to train on, and unseen.csv with the true points of doors that it lacks."""
     rng = random.Random(seed)
@@ -45,4 +47,4 @@ def write_log(folder: Path, rows: int = 300_000, seed: int = 0) -> None:
 
 
 if __name__ == "__main__":
-    typer.run(write_log)
+    run(app)

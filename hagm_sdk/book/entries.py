@@ -7,8 +7,9 @@ own checksum so that `hagm-sdk add` can replace it in one atomic step.
 import hashlib
 import json
 import math
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -17,6 +18,7 @@ import numpy as np
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folders import writing_file
 from hagm_sdk.geo import Floats, to_latlon, to_xyz
+from hagm_sdk.localities import place_names
 from hagm_sdk.streets import group_by_street
 from hagm_sdk.text.parse import Address, parse
 
@@ -92,15 +94,20 @@ class Entries:
         return cls(**columns, xyz=to_xyz(lat, lon))
 
 
+def _remarks(address: Address) -> list[str]:
+    """What an address holds beside its street and number, less areas and postcodes."""
+    if address.han:
+        return [address.after] if address.after else []
+    return [word for word in place_names(address) if len(word) > 2 and word.isalpha()]
+
+
 def describe_places(addresses: list[Address]) -> list[bool]:
     """Which addresses hold text of their own, beyond a street, a number and a usual locality."""
-    counts: dict[str, int] = defaultdict(int, {"": _USUAL_COUNT})
-    for address in addresses:
-        counts[address.after] += 1
-        counts[address.before] += _USUAL_COUNT if address.han else 1
+    remarks = list(map(_remarks, addresses))
+    counts = Counter(chain.from_iterable(remarks))
     return [
-        address.number is None or min(counts[address.before], counts[address.after]) < _USUAL_COUNT
-        for address in addresses
+        address.number is None or any(counts[remark] < _USUAL_COUNT for remark in own)
+        for address, own in zip(addresses, remarks, strict=True)
     ]
 
 

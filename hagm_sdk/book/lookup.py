@@ -54,7 +54,9 @@ class _Street(NamedTuple):
     by_plate: dict[tuple[int, str], list[Door]]
     place_names: frozenset[str]
     described: bool
-    """Whether most of its rows are shops and the like, whose names say more than their numbers."""
+    """Whether most of its rows are shops and the like."""
+    added: bool
+    """Whether all of it came from `hagm-sdk add`, so that the model cannot vouch for it."""
 
 
 def _plate(address: Address) -> tuple[int, str]:
@@ -86,7 +88,7 @@ class AddressBook:
             for row, text in enumerate(entries.texts):
                 if self._rows[text] != row:
                     self._earlier_rows.setdefault(text, []).append(row)
-        self._described = frozenset(entries.described)
+        self._described, self._added = frozenset(entries.described), frozenset(entries.added)
         self._street = lru_cache(maxsize=None)(self._read_street)
         self._crossing = lru_cache(maxsize=1 << 14)(self._find_crossing)
 
@@ -111,8 +113,9 @@ class AddressBook:
             by_plate.setdefault(_plate(address), []).append(door)
             names.update(place_names(address))
         doors = Street([door for doors in by_plate.values() for door in doors])
-        described = len(self._described.intersection(range(start, end)))
-        return _Street(doors, by_plate, frozenset(names), 2 * described > end - start)
+        rows = range(start, end)
+        described = 2 * len(self._described.intersection(rows)) > len(rows)
+        return _Street(doors, by_plate, frozenset(names), described, self._added.issuperset(rows))
 
     def _rank(self, address: Address) -> int:
         return 0 if self.entries.stacked else rank(address)
@@ -162,17 +165,17 @@ class AddressBook:
                 for street, count in zip(streets, shared, strict=True)
                 if count == max(shared)
             ]
-        if any(street.described for street in streets):
-            words = [address.after] if address.han else place_names(address)
-            if any(words):
-                return NOTHING
+        # One Chinese number often covers a whole compound, where a shop's name says more.
+        if address.han and address.after and any(street.described for street in streets):
+            return NOTHING
         matches = [match for street in streets for match in self._on_street(street, address)]
         if named.misspelt and address.han:
             matches = _borne_out(matches, streets, address)
         if len(matches) > 1:
             least = min(match.slack_m for match in matches)
             matches = [match for match in matches if match.slack_m <= 2 * least + 30]
-        return Lookup(matches, named.sure, named.misspelt)
+        sure = named.sure or (not named.misspelt and all(street.added for street in streets))
+        return Lookup(matches, sure, named.misspelt)
 
     def lane(self, address: Address) -> Lookup:
         """The mouth of a lane, which in Chinese is numbered like a door of the road it leaves."""
@@ -219,6 +222,11 @@ class AddressBook:
         matches = [match for pair in pairs if (match := self._crossing(*sorted(pair)))]
         least = min((match.slack_m for match in matches), default=0)
         return Lookup([match for match in matches if match.slack_m <= least + 10], sure=True)
+
+    def find(self, address: Address) -> Lookup:
+        """The places of an address that is not stored as it stands."""
+        found = self.crossing(address) if address.number is None else self.house(address)
+        return found if found.matches else self.lane(address)
 
     def knows_street(self, address: Address) -> bool:
         """Whether an address is, by its full name, on one of the book's streets."""
