@@ -52,12 +52,12 @@ def export(
     check_vacant(out, MANIFEST, overwrite)
     edits = _edits_to_keep(out, address_book)
     trained = Run.open(run)
-    description = trained.description
+    description, model = trained.description, trained.model  # This refuses a baseline.
     with writing_folder(out) as folder:
         write_graphs(trained, folder, int8)
         shutil.copyfile(trained.path / TOKENIZER, folder / TOKENIZER)
         manifest = Manifest(
-            grid=trained.model.grid,
+            grid=model.grid,
             window=description.window,
             pad_id=description.pad_id,
             beam_width=description.beam_width,

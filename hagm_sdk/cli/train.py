@@ -22,6 +22,14 @@ def train(
     crs: options.Crs = None,
     preset: Literal["compact", "paper"] = "compact",
     encoder: Annotated[str | None, Option(help="A BERT-like model's hub name or folder.")] = None,
+    method: Annotated[
+        Literal["hagm", "slg", "mlg", "mlsg"],
+        Option(help="HAGM, or a baseline of the paper, which can only be evaluated."),
+    ] = "hagm",
+    ablation: Annotated[
+        Literal["no-cross-attention", "no-layer-norm", "self-attention"] | None,
+        Option(help="Train HAGM with one module removed or replaced."),
+    ] = None,
     level: Annotated[int, Option(help="The S2 level of the answers; 20 is about 9 m.")] = 20,
     epochs: Annotated[int | None, Option(help="Default: as the preset and table call for.")] = None,
     seed: int = 0,
@@ -36,14 +44,15 @@ def train(
     hagm_train.train(
         table,
         out,
-        hagm_train.Settings(preset, encoder, level, epochs, seed),
+        hagm_train.Settings(preset, encoder, level, epochs, seed, method, ablation),
         columns=Columns(text or (), lat, lon, point, encoding, sheet),
         crs=crs,
         resume=resume,
         overwrite=overwrite,
         progress=True,
     )
-    typer.echo(f"Wrote {out}. Next: hagm-sdk export {out} --out model")
+    step = f"export {out} --out model" if method == "hagm" else f"evaluate TABLE --model {out}"
+    typer.echo(f"Wrote {out}. Next: hagm-sdk {step}")
 
 
 def town(

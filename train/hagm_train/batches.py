@@ -2,17 +2,17 @@
 
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy.spatial import KDTree
 
 from hagm_sdk.cells import Grid, tokens_at
 from hagm_sdk.geo import to_latlon
 from hagm_sdk.text.normalize import normalize_batch
 from hagm_sdk.text.tokenizer import Tokenizer
 from hagm_train.examples import Examples, crossings, missing_doors
+from hagm_train.method import Batch
 from hagm_train.noise import Noise
 from hagm_train.settings import Recipe
 from hagm_train.vocabulary import UNKNOWN_ID
@@ -24,18 +24,6 @@ _VERBATIM_SHARE = 0.15
 _JITTERED_LABELS = 4
 _CHUNK_BATCHES = 32
 """Rows are noised and sorted by length this many batches at a time, which bounds memory."""
-
-
-class Batch(NamedTuple):
-    """One step's input and targets."""
-
-    ids: Tensor
-    digits: Tensor
-    """(rows, steps)"""
-    offsets: Tensor
-    """(rows, 3): the true point, from the middle of the table and in units of its extent."""
-    made_up: Tensor
-    """(rows,): 1 where the text names no place, and the other targets mean nothing."""
 
 
 class Batches:
@@ -68,6 +56,16 @@ class Batches:
         centred = xyz - np.median(xyz, axis=0)
         self.offsets = (centred / (centred.std() + 1)).astype(np.float32)
 
+    def keep_to_populated_cells(self) -> list[int]:
+        """The sorted codes of the cells that hold an example, which are a classifier's classes.
+
+        From now on, a label that jitter has moved to an empty cell is the nearest of these.
+        """
+        cells = np.unique(self.codes[0])
+        nearest = KDTree(self.grid.centres(cells)).query(self.grid.centres(self.codes))[1]
+        self.codes = cells[nearest]
+        return cells.tolist()
+
     def _chunk(self, rows: np.ndarray, rng: np.random.Generator) -> Iterator[Batch]:
         kinds = [self.noise.made_up, self.noise.vague, str, self.noise.typed]
         shares = np.cumsum([_MADE_UP_SHARE, _VAGUE_SHARE, _VERBATIM_SHARE])
@@ -90,6 +88,7 @@ class Batches:
                 ids[(rng.random(ids.shape) < self.recipe.token_dropout) & (ids > 2)] = UNKNOWN_ID
             targets = (
                 digits[batch],
+                self.examples.xyz[rows[batch]],
                 self.offsets[rows[batch]],
                 (kind[batch] == 0).astype(np.float32),
             )

@@ -3,7 +3,7 @@
 import torch
 
 from hagm_sdk.backends.base import Backend, Beams, TokenIds
-from hagm_train.model import HAGM
+from hagm_train.method import Method
 
 
 class EagerBackend(Backend):
@@ -12,9 +12,9 @@ class EagerBackend(Backend):
     name = "pytorch"
     precision = "fp32"
 
-    def __init__(self, model: HAGM) -> None:
+    def __init__(self, model: Method) -> None:
         self.model = model
-        self.device = model.digit_mask.device
+        self.device = model.projection.weight.device
         self.batch_tokens = 2048 if self.device.type == "cpu" else 16384
 
     @torch.inference_mode()

@@ -13,8 +13,8 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from hagm_sdk.folders import writing_file
-from hagm_train.batches import Batch, Batches
-from hagm_train.model import HAGM
+from hagm_train.batches import Batches
+from hagm_train.method import Batch, Method
 from hagm_train.optimizers import Optimizers
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -32,24 +32,23 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def loss_of(model: HAGM, batch: Batch, teacher_forcing: float) -> Tensor:
-    """The cross-entropy summed over the digits, plus what trains the encoder's two signals."""
+def loss_of(model: Method, batch: Batch, teacher_forcing: float) -> Tensor:
+    """The method's own loss, plus what trains the encoder's two signals."""
     encoded = model.encode(batch.ids)
-    logits = model.spell(encoded, batch.digits, teacher_forcing)
-    spelling = -logits.log_softmax(-1).gather(2, batch.digits[:, :, None]).sum((1, 2))
+    locating = model.loss(encoded, batch, teacher_forcing)
     doubt, log_spread = encoded.signals.float().unbind(1)
     miss = (
         (model.guess(encoded.memory[:, 0]).float() - batch.offsets).square().sum(1) + 1e-4
     ).sqrt()
     guessing = miss * (-log_spread).exp() + log_spread  # A Laplace likelihood.
     doubting = functional.binary_cross_entropy_with_logits(doubt, batch.made_up)
-    return ((spelling + 0.2 * guessing) * (1 - batch.made_up)).mean() + 3 * doubting
+    return ((locating + 0.2 * guessing) * (1 - batch.made_up)).mean() + 3 * doubting
 
 
 class Fit:
     """A training in progress. `best` holds the weights that validated best so far."""
 
-    def __init__(self, model: HAGM, batches: Batches, folder: Path) -> None:
+    def __init__(self, model: Method, batches: Batches, folder: Path) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.dtype = fast_dtype(self.device)
         self.model = model.to(self.device)

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from hagm_sdk.cells import START, Grid
-
-MASKED = -1e4
-"""What a mask adds to a score. Unlike infinity, it is safe in half precision."""
+from hagm_train.method import MASKED, Batch, Encoded, Method
 
 
 @dataclass(frozen=True)
@@ -24,19 +22,9 @@ class DecoderShape:
     prefix_slots: int = 0
     """Hashed embeddings of all the digits so far, beside that of the last one, unless 0."""
     dropout: float = 0.5
-
-
-class Encoded(NamedTuple):
-    """What the decoder needs of a batch of addresses."""
-
-    memory: Tensor
-    """(rows, length, width). The first position, [CLS], stands for the whole text."""
-    mask: Tensor
-    """(rows, 1, length): 0 for a token, `MASKED` for padding."""
-    hidden: Tensor
-    """(rows, 1, width): the GRU's first state."""
-    signals: Tensor
-    """(rows, 2): the logit of "none of these", and the log of the spread of `HAGM.guess`."""
+    attention: Literal["cross", "self", "none"] = "cross"
+    """What asks for the tokens' states: each state of the GRU, [CLS] alone, or nothing."""
+    layer_norm: bool = True
 
 
 class Decoder(nn.Module):
@@ -51,7 +39,9 @@ class Decoder(nn.Module):
             nn.init.normal_(self.prefixes.weight, std=0.1)
         self.gru = nn.GRUCell(shape.digit_width, shape.width)
         self.dropout = nn.Dropout(shape.dropout)
-        self.norm = nn.LayerNorm(2 * shape.width)
+        if shape.attention == "self":
+            self.query = nn.Linear(shape.width, shape.width)
+        self.norm = nn.LayerNorm(2 * shape.width) if shape.layer_norm else nn.Identity()
         self.hidden_layer = (
             nn.Sequential(nn.Linear(2 * shape.width, shape.head_width), nn.ReLU())
             if shape.head_width
@@ -68,6 +58,10 @@ class Decoder(nn.Module):
 
     def attend(self, hidden: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
         """The weight (rows, beams, length) that each state gives each token."""
+        if self.shape.attention == "none":
+            return torch.zeros_like(hidden[:, :, :1] + mask)
+        if self.shape.attention == "self":
+            hidden = self.query(memory[:, :1]).expand_as(hidden)
         return ((hidden * self.shape.width**-0.5) @ memory.transpose(1, 2) + mask).softmax(-1)
 
     def read(self, hidden: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
@@ -84,30 +78,18 @@ class Decoder(nn.Module):
         return self.read(hidden, memory, mask), hidden
 
 
-class HAGM(nn.Module):
-    """The whole model. `encoder(ids, mask)` gives a state of `encoder_width` for each token."""
+class HAGM(Method):
+    """The paper's method."""
 
+    decoder: Decoder
     digit_mask: Tensor
 
     def __init__(
         self, encoder: nn.Module, encoder_width: int, pad_id: int, shape: DecoderShape, grid: Grid
     ) -> None:
-        super().__init__()
-        self.pad_id = pad_id
-        self.grid = grid
-        self.encoder = encoder
-        self.projection = nn.Linear(encoder_width, shape.width)
-        self.decoder = Decoder(shape)
-        self.signals = nn.Linear(shape.width, 2)
-        self.guess = nn.Linear(shape.width, 3)
+        super().__init__(encoder, encoder_width, pad_id, shape.width, grid, lambda: Decoder(shape))
         valid = torch.from_numpy(grid.valid_digits())
         self.register_buffer("digit_mask", torch.where(valid, 0.0, MASKED), persistent=False)
-
-    def encode(self, ids: Tensor) -> Encoded:
-        """Read a batch of token ids (rows, length), padded on the right."""
-        mask = torch.where(ids == self.pad_id, MASKED, 0.0)[:, None]
-        memory = self.projection(self.encoder(ids, mask))
-        return Encoded(memory, mask, memory[:, :1], self.signals(memory[:, 0]))
 
     def spell(self, encoded: Encoded, digits: Tensor, teacher_forcing: float) -> Tensor:
         """The logits (rows, steps, 16) to train on, given the true `digits` (rows, steps).
@@ -125,6 +107,11 @@ class HAGM(nn.Module):
                     digit = (self.decoder.read(hidden, memory, mask) + digit_mask).argmax(-1)
             codes = codes * 16 + digit
         return self.decoder.read(torch.cat(states, 1), memory, mask).float() + self.digit_mask
+
+    def loss(self, encoded: Encoded, batch: Batch, teacher_forcing: float) -> Tensor:
+        """The cross-entropy, summed over the digits."""
+        logits = self.spell(encoded, batch.digits, teacher_forcing)
+        return -logits.log_softmax(-1).gather(2, batch.digits[:, :, None]).sum((1, 2))
 
     def search(
         self, encoded: Encoded, width: int, step: Callable[..., tuple[Tensor, Tensor]] | None = None

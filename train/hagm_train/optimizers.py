@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hagm_train.model import HAGM
+from hagm_train.method import Method
 from hagm_train.settings import Recipe
 
 _WARM_UP = 0.02
@@ -52,7 +52,7 @@ class Muon(torch.optim.Optimizer):
 class Optimizers:
     """Adam, and Muon where the recipe asks for it, stepped as one."""
 
-    def __init__(self, model: HAGM, recipe: Recipe, dtype: torch.dtype) -> None:
+    def __init__(self, model: Method, recipe: Recipe, dtype: torch.dtype) -> None:
         self.decay = recipe.decay
         tables = {id(part.weight) for part in model.modules() if isinstance(part, nn.Embedding)}
         groups = defaultdict(list)
@@ -60,6 +60,8 @@ class Optimizers:
         for name, parameter in model.named_parameters():
             if name.startswith("encoder.bert."):
                 groups[recipe.pretrained_rate, 0.0].append(parameter)
+            elif name.startswith("decoder.classes."):
+                groups[recipe.class_rate, recipe.weight_decay].append(parameter)
             elif id(parameter) in tables:
                 groups[recipe.embedding_rate, recipe.weight_decay].append(parameter)
             elif recipe.muon_rate and parameter.ndim == 2 and min(parameter.shape) > 16:

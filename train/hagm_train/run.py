@@ -1,6 +1,6 @@
 """A run folder: what training writes, and what export and evaluation read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,10 @@ from hagm_sdk.geo import to_xyz
 from hagm_sdk.manifest import TOKENIZER, read_versioned, write_versioned
 from hagm_sdk.network import Network
 from hagm_sdk.text.tokenizer import Tokenizer
+from hagm_train.baselines import BASELINES
 from hagm_train.eager import EagerBackend
 from hagm_train.encoders import CompactEncoder, CompactShape, PretrainedEncoder
+from hagm_train.method import Method
 from hagm_train.model import HAGM, DecoderShape
 
 FORMAT_VERSION = 1
@@ -42,8 +44,15 @@ class Description:
     table_digest: str
     cleaning: dict[str, Any]
     history: list[dict[str, float]]
+    cells: list[int] = field(default_factory=list)
+    """A baseline's classes, as codes of the grid."""
 
-    def new_model(self) -> HAGM:
+    @property
+    def method(self) -> str:
+        """The name that `--method` gave."""
+        return self.settings.get("method", "hagm")
+
+    def new_model(self) -> Method:
         """A model of this shape, with untrained weights."""
         encoder: CompactEncoder | PretrainedEncoder
         if "model_type" in self.encoder:
@@ -55,7 +64,8 @@ class Description:
         else:
             encoder = CompactEncoder(CompactShape(**self.encoder))
             width = encoder.shape.width
-        return HAGM(encoder, width, self.pad_id, DecoderShape(**self.decoder), Grid(**self.grid))
+        parts = encoder, width, self.pad_id, DecoderShape(**self.decoder), Grid(**self.grid)
+        return HAGM(*parts) if self.method == "hagm" else BASELINES[self.method](*parts, self.cells)
 
     def write(self, folder: Path) -> None:
         """Save as the folder's `run.json`."""
@@ -76,7 +86,8 @@ class Run:
 
     path: Path
     description: Description
-    model: HAGM
+    method: Method
+    """The trained model, be it HAGM or a baseline."""
     tokenizer: Tokenizer
     places: pa.Table
     """The cleaned table: `text` (normalized), `shown`, `lat`, `lon` and `held_out`."""
@@ -90,10 +101,27 @@ class Run:
             model = description.new_model().eval()
             model.load_state_dict(load_file(path / WEIGHTS))
             places = pq.read_table(path / PLACES)
-        except (OSError, SafetensorError, RuntimeError, TypeError, ValueError) as error:
+        except (
+            OSError,
+            SafetensorError,
+            LookupError,
+            RuntimeError,
+            TypeError,
+            ValueError,
+        ) as error:
             raise FolderError(f"{path} is damaged: {str(error).splitlines()[0]}") from error
         tokenizer = Tokenizer(path / TOKENIZER, description.window, description.pad_id)
         return cls(path, description, model, tokenizer, places)
+
+    @property
+    def model(self) -> HAGM:
+        """The trained model, for the uses that only HAGM has."""
+        if not isinstance(self.method, HAGM):
+            raise FolderError(
+                f"{self.path} holds the baseline {self.description.method}, which can be evaluated "
+                "but not exported or served. Train with --method hagm for that"
+            )
+        return self.method
 
     def cleaned(self) -> Cleaned:
         """The table's places, held out or not."""
@@ -103,5 +131,5 @@ class Run:
 
     def network(self) -> Network:
         """The model in eager PyTorch, behind the same text handling as an exported one."""
-        backend = EagerBackend(self.model)
-        return Network(self.tokenizer, backend, self.model.grid, self.description.beam_width)
+        backend = EagerBackend(self.method)
+        return Network(self.tokenizer, backend, self.method.grid, self.description.beam_width)

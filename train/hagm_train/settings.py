@@ -2,13 +2,24 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from hagm_sdk.cells import Grid
 from hagm_sdk.errors import ConfigError
 from hagm_train.model import DecoderShape
 
 PAPER_ENCODER = "hfl/chinese-roberta-wwm-ext"
+
+MethodName = Literal["hagm", "slg", "mlg", "mlsg"]
+Ablation = Literal["no-cross-attention", "no-layer-norm", "self-attention"]
+
+_ABLATED: dict[Ablation | None, dict[str, Any]] = {
+    None: {},
+    "no-cross-attention": {"attention": "none"},
+    "no-layer-norm": {"layer_norm": False},
+    "self-attention": {"attention": "self"},
+}
+"""What each ablation changes in `DecoderShape`."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,9 @@ class Settings:
     epochs: int | None = None
     """None leaves it to the preset."""
     seed: int = 0
+    method: MethodName = "hagm"
+    """HAGM, or one of the paper's baselines, which are for comparison only."""
+    ablation: Ablation | None = None
 
     def __post_init__(self) -> None:
         Grid(self.level)
@@ -31,6 +45,13 @@ class Settings:
             raise ConfigError(f"epochs must be 1 or more, not {self.epochs}")
         if self.seed < 0:
             raise ConfigError(f"seed must be 0 or more, not {self.seed}")
+        if self.method not in (methods := get_args(MethodName)):
+            raise ConfigError(f"method must be one of {', '.join(methods)}, not {self.method!r}")
+        if self.ablation not in _ABLATED:
+            ablations = ", ".join(get_args(Ablation))
+            raise ConfigError(f"ablation must be one of {ablations}, not {self.ablation!r}")
+        if self.ablation and self.method != "hagm":
+            raise ConfigError(f"{self.ablation} is an ablation of hagm, not of {self.method}")
 
     @property
     def pretrained(self) -> str | None:
@@ -55,6 +76,8 @@ class Recipe:
     pretrained_rate: float = 1e-5
     adam_rate: float = 7e-4
     embedding_rate: float = 7e-4
+    class_rate: float = 7e-4
+    """For a baseline's output layers, whose rows are each the answer as seldom as a rare word."""
     muon_rate: float = 0.0
     """Muon trains the weight matrices, unless this is 0."""
     weight_decay: float = 0.0
@@ -69,6 +92,19 @@ class Recipe:
 
 def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
     """The recipe for a table of `rows` places, of which the share `free_text` are no door plates.
+
+    Every method gets the same, except that a baseline gives one answer where HAGM has beams.
+    """
+    recipe = _preset_recipe(settings, rows, free_text)
+    return replace(
+        recipe,
+        decoder=replace(recipe.decoder, **_ABLATED[settings.ablation]),
+        beam_width=recipe.beam_width if settings.method == "hagm" else 1,
+    )
+
+
+def _preset_recipe(settings: Settings, rows: int, free_text: float) -> Recipe:
+    """The preset's recipe for the whole of HAGM.
 
     Door plates are worth learning by heart, as their neighbours are much alike. Names of shops and
     buildings are not, so they get a shallower model and more noise.
@@ -95,6 +131,7 @@ def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
         pretrained_rate=3e-5,
         adam_rate=3e-3,
         embedding_rate=0.05,
+        class_rate=0.01,
         muon_rate=0.015,
         weight_decay=0.05,
         decay="linear",

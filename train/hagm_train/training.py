@@ -107,7 +107,7 @@ def _train_in(
     progress: bool,
 ) -> None:
     digest = hashlib.sha256("\n".join(places.texts).encode() + places.xyz.tobytes()).hexdigest()
-    check_resumable(folder, asdict(settings), digest)
+    check_resumable(folder, settings, digest)
     held_out = held_out_rows(places.texts, settings.seed)
     learnt = _examples(places, ~held_out)
     recipe = recipe_for(settings, len(learnt), fmean(describe_places(learnt.addresses)))
@@ -127,12 +127,13 @@ def _train_in(
         table_digest=digest,
         cleaning=asdict(report),
         history=[],
+        cells=[] if settings.method == "hagm" else batches.keep_to_populated_cells(),
     )
     description.write(folder)
     model = description.new_model()
     model.encoder.load_state_dict(weights)
     fit = Fit(model, batches, folder)
-    network = Network(tokenizer, EagerBackend(model), batches.grid, recipe.beam_width)
+    network = Network(tokenizer, EagerBackend(model), model.grid, recipe.beam_width)
     noise = Noise(learnt.addresses, settings.seed)
     fit.run(_validator(network, _examples(places, held_out), noise), progress)
 

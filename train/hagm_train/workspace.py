@@ -4,12 +4,14 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folders import check_vacant, publish
 from hagm_train.fit import CHECKPOINT
 from hagm_train.run import DESCRIPTION, Description
+from hagm_train.settings import Settings
 
 _MARKER = "unfinished"
 
@@ -45,12 +47,12 @@ def workspace(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
         leftover.unlink(missing_ok=True)
 
 
-def check_resumable(folder: Path, settings: object, table_digest: str) -> None:
+def check_resumable(folder: Path, settings: Settings, table_digest: str) -> None:
     """Refuse to go on from a checkpoint of some other training."""
     if not (folder / CHECKPOINT).exists():
         return
     begun = Description.read(folder)
     if begun.table_digest != table_digest:
         raise FolderError(f"{folder} was begun on another table, or other columns of it")
-    if begun.settings != settings:
+    if asdict(Settings()) | begun.settings != asdict(settings):
         raise FolderError(f"{folder} was begun with other settings: {json.dumps(begun.settings)}")
