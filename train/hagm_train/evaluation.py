@@ -4,20 +4,47 @@ from pathlib import Path
 
 import numpy as np
 
+from hagm_sdk.backends.base import check_width
 from hagm_sdk.evaluation import Evaluation, Rows, Scores, Truth
-from hagm_sdk.geo import distance_m, to_latlon
+from hagm_sdk.geo import Floats, distance_m, to_latlon
 from hagm_sdk.metrics import summarize
 from hagm_sdk.tables import Columns
 from hagm_sdk.text.normalize import MAX_CHARACTERS, normalize_batch
 from hagm_train.run import Run
+from hagm_train.slices import by_density, incomplete
 
 
 def evaluate_run(
-    table: str | Path, run: Run, columns: Columns = Columns(), crs: str | None = None
+    table: str | Path,
+    run: Run,
+    columns: Columns = Columns(),
+    crs: str | None = None,
+    beam_width: int | None = None,
 ) -> Evaluation:
-    """Score the bare network, which has no address book, refuses no address and gives no radius."""
+    """Score the bare network, which has no address book, refuses no address and gives no radius.
+
+    Beside "all" there are scores for the rows in "dense", "regular" and "sparse" areas, and for
+    the rows that can spare an element, as they are ("complete") and without it ("incomplete").
+    A kind that has no rows is left out.
+    """
+    if beam_width is not None:
+        check_width(beam_width)
     truth = Truth.read(table, columns, crs, run.description.crs)
+
+    def errors_of(texts: list[str]) -> Floats:
+        points = run.network().guess(texts, beam_width).points
+        errors = distance_m(*to_latlon(points), truth.lat, truth.lon)
+        return np.where(list(map(bool, texts)), errors, np.nan)
+
     texts = normalize_batch([text if len(text) < MAX_CHARACTERS else "" for text in truth.texts])
-    errors = distance_m(*to_latlon(run.network().guess(texts).points), truth.lat, truth.lon)
-    errors[[not text for text in texts]] = np.nan
-    return Evaluation({"all": Scores(summarize(errors))}, truth.skipped, Rows(truth, errors))
+    errors = errors_of(texts)
+    known = run.places["lat"].to_numpy(), run.places["lon"].to_numpy()
+    kinds = {"all": errors}
+    kinds |= {
+        name: errors[rows] for name, rows in by_density(known, (truth.lat, truth.lon)).items()
+    }
+    shortened = [incomplete(text) or "" for text in texts]
+    if any(spared := list(map(bool, shortened))):
+        kinds |= {"complete": errors[spared], "incomplete": errors_of(shortened)[spared]}
+    scores = {name: Scores(summarize(found)) for name, found in kinds.items() if len(found)}
+    return Evaluation(scores, truth.skipped, Rows(truth, errors))
