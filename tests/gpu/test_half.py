@@ -30,7 +30,7 @@ SUPPORTED = FLOATS_ONLY | {
     *("Add", "Div", "Equal", "Gelu", "Mod", "Mul", "Pow", "ReduceSum", "Relu", "Sub", "Where"),
     *("Cast", "Constant", "ConstantOfShape", "Identity", "Range", "Shape"),
     *("Concat", "Expand", "Flatten", "Gather", "GatherElements", "Reshape", "Slice", "Split"),
-    *("Squeeze", "Tile", "Transpose", "Unsqueeze"),
+    *("ReduceMax", "Squeeze", "Tile", "Transpose", "Unsqueeze"),
 }
 CONSTANT_AXES = {"ReduceSum", "Squeeze", "Unsqueeze"}
 
