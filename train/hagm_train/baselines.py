@@ -13,7 +13,7 @@ from hagm_sdk.geo import EARTH_RADIUS_M, length, to_latlon
 from hagm_train.method import Batch, Encoded, Method
 from hagm_train.model import DecoderShape
 
-_DISTANCE_WEIGHT = 10.0
+_DISTANCE_WEIGHT = 40.0
 """What MLSG adds to its cross-entropy for missing by the cells' mean distance from their middle."""
 
 
