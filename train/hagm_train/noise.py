@@ -55,6 +55,8 @@ class Noise:
         self.roads = set(self.road_list)
         names = " ".join(self.streets)
         self.characters = _HAN_CHARACTER.findall(names) or [_STRANGE]
+        remarks = "".join(address.after for address in addresses if address.han)
+        self.remark_characters = sorted(set(_HAN_CHARACTER.findall(remarks)))
         self.words = [word for word in names.split() if word.isalpha()] or [_STRANGE]
         self.known_words = set(self.words)
         self.long_words = sorted(word for word in self.known_words if len(word) > 3) or ["address"]
@@ -78,6 +80,8 @@ class Noise:
 
     def made_up(self, address: Address) -> str:
         """Text that names no place of the table: nonsense, or an address on another street."""
+        if self.remark_characters and self.chance(0.3):
+            return self._chatter()
         if self.chance(0.15):
             han = address.han if self.chance(0.7) else not address.han
             return self._babble(han, self.rng.randint(1, 4), known=0)
@@ -90,6 +94,15 @@ class Noise:
                     address = address._replace(number=None)
                 return self._dress(address, strange_area=0.5)
         return _STRANGE
+
+    def _chatter(self) -> str:
+        """Shop names hold every common character and letter, so nonsense has to hold them too."""
+        if self.chance(0.5):
+            return "".join(self.rng.choices(self.remark_characters, k=self.rng.randint(1, 8)))
+        words = [self._latin_word() for _ in range(self.rng.randint(1, 3))]
+        if self.chance(0.5):
+            words = [str(self.rng.randint(1, 300)), *words, self.rng.choice(sorted(STREET_TYPES))]
+        return " ".join(words)
 
     def _han_word(self, length: int) -> str:
         strange = self.rng.choice((0.1, 0.7))
@@ -161,7 +174,7 @@ class Noise:
                     _HAN_CROSSINGS
                 )
             if address.after and self.chance(0.25):
-                if self.chance(0.5):
+                if self.chance(0.5) or len(address.after) < 6:  # Too short to stand alone.
                     return address._replace(after="")
                 return address._replace(street=address.after, number=None, after="")
             if _HAN_LANE.search(street) and self.chance(0.04):  # A lane bears out a mistyped road.
