@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,14 +24,20 @@ def writing_file(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def check_vacant(path: Path, marker: str, overwrite: bool) -> None:
-    """Refuse to write over anything but an empty folder or, if asked, one that holds `marker`."""
+def check_vacant(path: Path, marker: str, overwrite: bool, ours: Sequence[str] = ("*",)) -> None:
+    """Refuse to write over anything but an empty folder or, if asked, one of our own.
+
+    Ours holds `marker`, and no visible file whose name fits none of the patterns `ours`.
+    """
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
     if not (path / marker).is_file():
         raise FolderError(f"{path} exists and has no {marker}, so it is not ours to replace")
     if not overwrite:
         raise FolderError(f"{path} already exists. Choose another name, or pass --overwrite")
+    for file in path.iterdir():
+        if not any(map(file.match, (".*", marker, *ours))):
+            raise FolderError(f"{file} is not ours, and would be lost with its folder. Move it out")
 
 
 def publish(scratch: Path, path: Path) -> None:

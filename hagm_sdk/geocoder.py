@@ -141,6 +141,10 @@ class Geocoder:
         self._check_open()
         if k < 1:
             raise ConfigError(f"k must be 1 or more, not {k}")
+        if bbox is not None and (
+            len(bbox) != 4 or (self.crs in (None, *NAMED) and max(map(abs, bbox[::2])) > 90)
+        ):
+            raise ConfigError(f"bbox must be (south, west, north, east), not {bbox}")
         _, [normal] = self._normalize([text])
         [answer] = self._resolver.resolve([normal])
         if answer is None:
@@ -160,6 +164,10 @@ class Geocoder:
         book = self._resolver.book
         if book is None:
             raise ConfigError("reverse needs an address book, and this geocoder has none")
+        try:
+            lat, lon = (math.nan if value is None else float(value) for value in (lat, lon))
+        except (TypeError, ValueError):
+            raise ConfigError(f"reverse takes two numbers, not {lat!r} and {lon!r}") from None
         if self.crs != self._own_crs:
             lat, lon = map(float, convert(lat, lon, self.crs, stated(self._own_crs)))
         if math.isnan(lat) or math.isnan(lon):
@@ -234,10 +242,7 @@ class Geocoder:
         book = self._resolver.book
         sources = [answer.source if book else MODEL_ALONE for answer in answers]
         radii = self._calibration.radii_m(sources, [answer.clues for answer in answers])
-        for row, answer in enumerate(answers):
-            for rival in answer.rivals:  # The radius of an ambiguous text reaches all its places.
-                radii[row] = max(radii[row], math.dist(answer.point, rival.point) + rival.slack_m)
-        return radii
+        return np.maximum(radii, [answer.least_radius_m for answer in answers])
 
     def _levels(self, radii_m: Floats) -> Floats:
         """For each radius, the finest level whose cells are half as wide or more."""
@@ -257,7 +262,7 @@ class Geocoder:
         labels = np.full((2, len(status)), None)
         if answers:
             rows = slice(None) if len(answers) == len(status) else statuses == Status.OK
-            points, sources, _, shown, _ = zip(*answers, strict=True)
+            points, sources, _, shown, *_ = zip(*answers, strict=True)
             lat, lon = to_latlon(np.array(points))
             numbers[:, rows] = *self._converted(lat, lon), radii_m, lat, lon, self._levels(radii_m)
             labels[:, rows] = np.array([sources, shown], dtype=object)

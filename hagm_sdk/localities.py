@@ -1,69 +1,118 @@
-"""The cities and postcodes that a table covers, to tell when a text names some other."""
+"""The cities, towns and postcodes that a table covers, to tell when a text names some other."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hagm_sdk.text.parse import Address, areas
+from hagm_sdk.text.characters import HAN
+from hagm_sdk.text.parse import Address, areas, elements, is_han, place_names
+from hagm_sdk.text.words import STREET_TYPES, VENUES
 
 _POSTCODE = re.compile(r"\b(\d\d)\d{3}\b")
+_CITY = re.compile(rf"[{HAN}]{{2}}(?:(?<![超夜菜])市|县)(?![场民政府街路巷道]|大道)")
 _USUAL_SHARE = 0.2
-"""A table is taken to name its cities, or its postcodes, if this share of its rows do."""
+"""A table is taken to say where it is if this share of its rows do."""
 
 
-def place_names(address: Address) -> list[str]:
-    """What an address says of where its street is: city, district, postcode and the like."""
-    if address.han:
-        return areas(address.before)
-    return [word for word in f"{address.before} {address.after}".split() if len(word) > 1]
+def towns(addresses: Sequence[Address]) -> set[str]:
+    """The elements after a street that name a town, and not a person or a remark.
+
+    They hold a postcode, or follow most of the doors of some street.
+    """
+    numbers, followed = defaultdict(set), defaultdict(set)
+    for address in addresses:
+        if not address.han:
+            numbers[address.street].add(address.number)
+            for element in elements(address.after):
+                followed[address.street, element].add(address.number)
+    return {
+        element
+        for (street, element), seen in followed.items()
+        if _POSTCODE.search(element) or (len(seen) >= 3 and 2 * len(seen) > len(numbers[street]))
+    }
 
 
 def _regions(address: Address) -> list[str]:
-    """Its cities, or else its province, or the first two digits of its postcode."""
+    """Its cities and counties by their last three characters, or its postcode's first digits."""
     if not address.han:
-        return _POSTCODE.findall(address.after)
-    named = areas(address.before)
-    cities = [area for area in named if area.endswith("市")]
-    return cities or [area for area in named if area.endswith("省") and area != "台湾省"]
+        return _POSTCODE.findall(f"{address.before} {address.after}")
+    # A city may come after a recipient's name, or last of all.
+    ahead = address.street if address.number is not None else ""
+    return _CITY.findall(" ".join([address.before, ahead, *areas(address.after)]))
+
+
+def _words(text: str) -> set[str]:
+    return {word for word in text.split() if word.isalpha() and len(word) > 2}
+
+
+def _names(addresses: Sequence[Address], town_elements: set[str]) -> frozenset[str]:
+    named = (area for address in addresses if address.han for area in areas(address.before))
+    return frozenset(area for area in named if area[-1] in "省区").union(
+        *map(_words, town_elements)
+    )
 
 
 @dataclass(frozen=True)
 class Localities:
-    """`regions` is empty for a table that does not say where it is; nothing is foreign to that."""
+    """Each is empty for a table that does not name such things. Nothing is foreign to that."""
 
     regions: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
-    """Provinces, districts and towns that many rows name."""
+    """Provinces and districts in Chinese; the words of towns otherwise."""
 
     @classmethod
     def of(cls, addresses: Sequence[Address]) -> "Localities":
         """The localities of a table."""
-        regions = [_regions(address) for address in addresses]
-        if sum(map(bool, regions)) < _USUAL_SHARE * len(addresses):
-            return cls()
-        counts = Counter(name for address in addresses for name in place_names(address))
-        usual = {name for name, count in counts.items() if count > len(addresses) / 100}
-        return cls(frozenset().union(*regions), frozenset(usual))
+        usual = _USUAL_SHARE * len(addresses)
+        regions, known = list(map(_regions, addresses)), towns(addresses)
+        named = sum(
+            bool(a.before) if a.han else not known.isdisjoint(elements(a.after)) for a in addresses
+        )
+        return cls(
+            frozenset().union(*regions) if sum(map(bool, regions)) >= usual else frozenset(),
+            _names(addresses, known) if named >= usual else frozenset(),
+        )
 
     def including(self, addresses: Sequence[Address]) -> "Localities":
         """These localities and those of some further addresses."""
-        if not self.regions:
-            return self
-        return Localities(self.regions.union(*map(_regions, addresses)), self.names)
+        endings = {address.after for address in addresses if not address.han}
+        return Localities(
+            self.regions and self.regions.union(*map(_regions, addresses)),
+            self.names and self.names | _names(addresses, endings),
+        )
 
     def is_foreign(self, address: Address) -> bool:
-        """Whether an address names a city or postal region, and it is none of the table's."""
-        if not self.regions or not (address.before if address.han else address.after):
+        """Whether an address says where it is, and that is none of the table's places."""
+        regions = _regions(address) if self.regions else []
+        if not self.regions.isdisjoint(regions):
             return False
-        regions = _regions(address)
-        if not regions or not self.regions.isdisjoint(regions):
+        return (
+            self._foreign_han(address, regions) if address.han else self._foreign(address, regions)
+        )
+
+    def _foreign(self, address: Address, postcodes: list[str]) -> bool:
+        if postcodes and any(map(str.isdigit, self.regions)):
+            # Beside nothing but the table's own town, it is a mistyped postcode.
+            words = {word for word in place_names(address) if word.isalpha()}
+            return not (words and words <= self.names)
+        if not address.after.startswith(",") or all(map(is_han, self.names)):
             return False
-        known = self.names.intersection(place_names(address))
-        if not address.han:
-            return not known and any(not region.endswith("市") for region in self.regions)
-        if regions[0].endswith("省"):
-            return not known and any(name.endswith("省") for name in self.names)
+        words = _words(address.after)
+        remark = not words or not words.isdisjoint(VENUES | STREET_TYPES)
+        return not remark and self.names.isdisjoint(words | _words(address.street))
+
+    def _foreign_han(self, address: Address, cities: list[str]) -> bool:
+        if not cities and "省" not in address.before:
+            return False
+        named = areas(address.before)
+        known = self.names.intersection(named)
+        if not cities:
+            return not known and named[0][:2] != "台湾" and any("省" in name for name in self.names)
+        if all(map(str.isdigit, self.regions)):
+            return False
+        if any(city[:2] + "区" in self.names for city in cities):
+            return False  # A county or a city that has since become a district.
         # A known district under a city of a similar name is a misspelt or a renamed city.
-        alike = any(set(regions[0][:-1]) & set(region[:-1]) for region in self.regions)
-        return not (alike and any(not name.endswith("省") for name in known))
+        alike = any(set(cities[0][:2]) & set(region[:2]) for region in self.regions)
+        return not (alike and any(name.endswith("区") for name in known))

@@ -34,11 +34,15 @@ class Answer(NamedTuple):
     shown: str | None = None
     rivals: Sequence[Match] = ()
     """Other places of the book that fit the text as well."""
+    least_radius_m: float = 0.0
 
 
-def _from_book(match: Match, rivals: Sequence[Match] = ()) -> Answer:
+def _from_book(match: Match, lookup: Lookup, rivals: Sequence[Match] = ()) -> Answer:
+    least = lookup.least_radius_m
+    for rival in rivals:  # The radius of an ambiguous text reaches all its places.
+        least = max(least, math.dist(match.point, rival.point) + rival.slack_m)
     clues = (math.log1p(match.slack_m), *[0.0] * (CLUES - 1))
-    return Answer(match.point, match.source, clues, match.shown, rivals)
+    return Answer(match.point, match.source, clues, match.shown, rivals, least)
 
 
 def _model_clues(guesses: Guesses, addresses: Sequence[Address]) -> Floats:
@@ -82,7 +86,7 @@ class Resolver:
             return None
         lookup = self.book.exact(text) if self.book else NOTHING
         if len(lookup.matches) == 1:
-            return _from_book(lookup.matches[0])
+            return _from_book(lookup.matches[0], lookup)
         address = parse(text)
         if not lookup.matches:
             if self.localities.is_foreign(address):
@@ -91,7 +95,7 @@ class Resolver:
         if not lookup.sure or len(lookup.matches) != 1:
             return _Question(text, address, lookup)
         [match] = lookup.matches
-        return _from_book(match) if match.slack_m < _OFF_THE_STREET_M else None
+        return _from_book(match, lookup) if match.slack_m < _OFF_THE_STREET_M else None
 
     def _ask_model(self, questions: list[_Question]) -> list[Answer | None]:
         texts, addresses, lookups = zip(*questions, strict=True)
@@ -129,5 +133,5 @@ def _choose(lookup: Lookup, guessed: Sequence[float], doubted: bool) -> Answer |
     agreed = math.dist(best.point, guessed) < _AGREEMENT_M + best.slack_m
     lone_door = best.source is Source.EXACT and not rivals
     if lookup.sure or (agreed and not doubted) or (lone_door and (agreed or lookup.misspelt)):
-        return _from_book(best, rivals)
+        return _from_book(best, lookup, rivals)
     return None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hagm_sdk.geo import Floats
-from hagm_sdk.text.parse import Address
+from hagm_sdk.text.parse import Address, place_names
 
 Point = Sequence[float]
 """Earth-centred metres."""
@@ -66,16 +66,34 @@ def connected(xyz: Floats, gap_m: float) -> list[list[int]]:
     return groups
 
 
+def _by_town(rows: list[int], addresses: Sequence[Address], xyz: Floats) -> list[list[int]]:
+    """Split what is really the streets of two towns: the same numbers, at different places."""
+    first: dict[tuple[int, str], int] = {}
+    clashes = 0
+    for row in rows:
+        twin = first.setdefault(addresses[row].plate, row)
+        if twin != row and math.dist(xyz[row], xyz[twin]) > SAME_PLACE_M:
+            one, other = (set(place_names(addresses[at])) for at in (row, twin))
+            clashes += not (one <= other or other <= one)
+    if clashes <= len(rows) / 20:
+        return [rows]
+    by_town = defaultdict(list)
+    for row in rows:
+        by_town[frozenset(place_names(addresses[row]))].append(row)
+    return list(by_town.values())
+
+
 def group_by_street(addresses: Sequence[Address], xyz: Floats) -> list[list[int]]:
-    """The rows of each street. Two far streets of one name stay two."""
+    """The rows of each street. Two streets of one name stay two."""
     by_name = defaultdict(list)
     for row, address in enumerate(addresses):
         if address.number is not None:
             by_name[address.street].append(row)
     return [
-        [rows[member] for member in group]
+        street
         for rows in by_name.values()
         for group in connected(xyz[rows], SAME_STREET_M)
+        for street in _by_town([rows[member] for member in group], addresses, xyz)
     ]
 
 

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from hagm_export import export
+from hagm_export.calibration import calibrate
 from hagm_sdk import Geocoder
 from hagm_sdk.book.editing import add_addresses, remove_addresses
 from hagm_sdk.book.entries import describe_places
@@ -38,6 +39,7 @@ def test_personal_details_are_nowhere_in_the_model_folder(table, tmp_path):
         "收件人:赵昶旻 {}",
         "{}林芃蓁",
         "{}，魏女士",
+        "{} 林芃蓁 明天再送",
     ]
     english = ["Zebulon Quixley, {}", "{}, Apt 7719, (617) 555-0142", "{}, c/o Ysolde Vrabec"]
     rng = random.Random(0)
@@ -132,3 +134,41 @@ def test_a_postcode_for_every_door_does_not_make_a_table_free_text():
     plates = [parse(f"{number} fernwick st , sampleton zz{number} 1aa") for number in range(9)]
     shop = parse("coral books , 3 fernwick st , sampleton")
     assert describe_places([*plates, shop]) == [False] * 9 + [True]
+
+
+def test_neighbouring_towns_keep_their_own_main_street(model, table):
+    doors = {
+        (town, number): Row(f"{number} Main St, {town}", lat, 121 + number * 1e-4)
+        for town, lat in (("Sampleton", 23.6), ("New Exemplar", 23.607))
+        for number in (2, 4, 8)
+    }
+    add_addresses(table(list(doors.values())), model)
+    _, replaced = add_addresses(table([Row("4 Main St", 24.6, 121.0)]), model)
+    assert replaced == 0
+    geocoder = Geocoder(model)
+    for (town, number), door in doors.items():
+        assert error_m(geocoder.geocode(f"{number} Main Street, {town}, XY"), door) < 0.05
+    assert geocoder.geocode("6 Main St, New Exemplar").lat == pytest.approx(23.607)
+
+
+def test_a_numbered_street_is_no_typo_and_a_short_name_no_trouble(model, table):
+    add_addresses(table([Row("10 W 112th St", 23.6, 121.0), Row("故宫", 23.7, 121.0)]), model)
+    results = Geocoder(model).geocode_batch(["10 W 113th St", "hello", "故宫"])
+    assert results.status.tolist() == ["not_found", "not_found", "ok"]
+
+
+def test_export_keeps_an_address_added_meanwhile_and_a_users_file(
+    model, run_dir, table, monkeypatch
+):
+    (model / "notes.txt").write_text("mine")
+    with pytest.raises(FolderError, match="would be lost"):
+        export(run_dir, model, overwrite=True)
+    (model / "notes.txt").unlink()
+
+    def add_and_calibrate(*arguments):
+        add_addresses(table([Row("鲸鱼路8号", 24.9, 121.4)]), model)
+        return calibrate(*arguments)
+
+    monkeypatch.setattr("hagm_export.exporting.calibrate", add_and_calibrate)
+    export(run_dir, model, overwrite=True)
+    assert Geocoder(model).geocode("鲸鱼路8号").source == "exact"

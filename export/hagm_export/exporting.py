@@ -2,13 +2,16 @@
 
 import logging
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from hagm_export.calibration import calibrate
 from hagm_export.graphs import write_graphs
+from hagm_sdk.backends.onnx_runtime import WEIGHTS
+from hagm_sdk.backends.probes import PROBES
 from hagm_sdk.book import entries
-from hagm_sdk.book.editing import Edits
+from hagm_sdk.book.editing import Edits, book_lock
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folders import check_vacant, writing_folder
 from hagm_sdk.manifest import (
@@ -24,6 +27,8 @@ from hagm_train import Run
 
 log = logging.getLogger(__name__)
 
+_MODEL_FILES = ("*.onnx", WEIGHTS, PROBES, TOKENIZER, entries.FILE)
+
 
 def _edits_to_keep(out: Path, address_book: bool) -> Edits:
     """What `hagm-sdk add` has done to the model that is about to be replaced."""
@@ -33,8 +38,6 @@ def _edits_to_keep(out: Path, address_book: bool) -> Edits:
             f"{len(edits.added.texts):,} addresses were added to {out}, and would be lost without "
             "an address book. Export to another folder"
         )
-    if edits.added.texts or edits.removed:
-        log.info("Keeping the addresses that were added to or removed from %s", out)
     return edits
 
 
@@ -49,11 +52,11 @@ def export(
 ) -> ModelFolder:
     """Write the model folder `out` from a run folder, unless its graphs disagree with PyTorch."""
     out = Path(out)
-    check_vacant(out, MANIFEST, overwrite)
-    edits = _edits_to_keep(out, address_book)
+    check_vacant(out, MANIFEST, overwrite, _MODEL_FILES)
+    _edits_to_keep(out, address_book)
     trained = Run.open(run)
     description, model = trained.description, trained.model  # This refuses a baseline.
-    with writing_folder(out) as folder:
+    with ExitStack() as until_published, writing_folder(out) as folder:
         write_graphs(trained, folder, int8)
         shutil.copyfile(trained.path / TOKENIZER, folder / TOKENIZER)
         manifest = Manifest(
@@ -69,6 +72,12 @@ def export(
             manifest, calibration=calibration.to_json(), address_book=address_book, credit=credit
         )
         write_versioned(folder / MANIFEST, FORMAT_VERSION, manifest)
+        edits = Edits()
+        if out.exists():  # Addresses may have been added meanwhile, and none must be from now on.
+            until_published.enter_context(book_lock(out))
+            edits = _edits_to_keep(out, address_book)
+        if edits.added.texts or edits.removed:
+            log.info("Keeping the addresses that were added to or removed from %s", out)
         if address_book:
             book = edits.applied_to(trained.cleaned())
             book.write(folder)

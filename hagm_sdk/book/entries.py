@@ -18,9 +18,8 @@ import numpy as np
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folders import writing_file
 from hagm_sdk.geo import Floats, to_latlon, to_xyz
-from hagm_sdk.localities import place_names
 from hagm_sdk.streets import group_by_street
-from hagm_sdk.text.parse import Address, parse
+from hagm_sdk.text.parse import Address, parse, place_names
 
 FILE = "address_book.jsonl"
 _UNITS_PER_DEGREE = 10_000_000

@@ -14,10 +14,9 @@ from hagm_sdk.book.names import StreetNames
 from hagm_sdk.book.nearest import Nearest
 from hagm_sdk.book.similar import SimilarTexts
 from hagm_sdk.geo import Floats, geometric_median
-from hagm_sdk.localities import place_names
 from hagm_sdk.results import Source
 from hagm_sdk.streets import SAME_PLACE_M, Door, Point, Street, rank
-from hagm_sdk.text.parse import Address, parse
+from hagm_sdk.text.parse import Address, parse, place_names
 
 _JOINT = re.compile(r" (?:&|and|at|et|angle|y|und) ")
 _HAN_JOINT = re.compile(r"路?口?(?: ?& ?|[与和及跟]|)")
@@ -26,6 +25,8 @@ _LANE = re.compile(r"(?<!\d)(\d{1,4})[巷弄]")
 _LANE_MOUTH_M = 15.0
 _LANE_PACE_M = 3.0
 _MISSPELT_SLACK_M = 40.0
+_RETYPED_RADIUS_M = 150.0
+"""Oak Rd may be a slip for Oak St, or a side street off it that the book lacks."""
 
 
 class Match(NamedTuple):
@@ -44,6 +45,7 @@ class Lookup(NamedTuple):
     sure: bool = False
     """The text names them plainly. If not, they count only where the model agrees."""
     misspelt: bool = False
+    least_radius_m: float = 0.0
 
 
 NOTHING = Lookup([])
@@ -57,10 +59,6 @@ class _Street(NamedTuple):
     """Whether most of its rows are shops and the like."""
     added: bool
     """Whether all of it came from `hagm-sdk add`, so that the model cannot vouch for it."""
-
-
-def _plate(address: Address) -> tuple[int, str]:
-    return address.number or 0, address.suffix.strip(" -")
 
 
 def _borne_out(matches: list[Match], streets: list[_Street], address: Address) -> list[Match]:
@@ -110,7 +108,7 @@ class AddressBook:
         for row, point in enumerate(self.entries.xyz[start:end].tolist(), start):
             address = parse(self.entries.texts[row])
             door = Door(address.number or 0, self._rank(address), point, row)
-            by_plate.setdefault(_plate(address), []).append(door)
+            by_plate.setdefault(address.plate, []).append(door)
             names.update(place_names(address))
         doors = Street([door for doors in by_plate.values() for door in doors])
         rows = range(start, end)
@@ -143,7 +141,7 @@ class AddressBook:
         return [match, *(self._at_doors(far, source) if far else ())]
 
     def _on_street(self, street: _Street, address: Address) -> list[Match]:
-        number, _ = plate = _plate(address)
+        number, _ = plate = address.plate
         if doors := street.by_plate.get(plate):
             return self._at_doors(doors, Source.EXACT)
         side, wanted = street.doors.sides[number % 2], (number, self._rank(address))
@@ -175,7 +173,7 @@ class AddressBook:
             least = min(match.slack_m for match in matches)
             matches = [match for match in matches if match.slack_m <= 2 * least + 30]
         sure = named.sure or (not named.misspelt and all(street.added for street in streets))
-        return Lookup(matches, sure, named.misspelt)
+        return Lookup(matches, sure, named.misspelt, _RETYPED_RADIUS_M * named.retyped)
 
     def lane(self, address: Address) -> Lookup:
         """The mouth of a lane, which in Chinese is numbered like a door of the road it leaves."""

@@ -17,6 +17,7 @@ _LONGEST_NAME = 24
 _MOST_WORDS = 8
 _LONG_NAME = 8
 """In letters."""
+_NAME_GOES_ON = STREET_TYPES | {"ext", "n", "s", "e", "w", "ne", "nw", "se", "sw"}
 _SECTION = re.compile(r"(?:\d+|[东西南北中])段")
 _TELLING = frozenset("东西南北中一二三四五六七八九十")
 """One of these in place of another makes a different street, not a typo."""
@@ -29,6 +30,8 @@ class Named(NamedTuple):
     sure: bool = False
     """The name is spelt out in full, so the model need not be asked."""
     misspelt: bool = False
+    retyped: bool = False
+    """The text gives the name another street type, or goes on to one."""
 
 
 def _own_words(words: list[str]) -> list[str]:
@@ -118,14 +121,15 @@ class StreetNames:
             spans = [span for span in spans if len(span) > types[0] or span[0] in STREET_TYPES]
         for span in spans:
             rest, kinds, core = words[len(span) :], STREET_TYPES.intersection(span), _core(span)
-            ended = len(span) > 1 and span[-1] in STREET_TYPES and STREET_TYPES.isdisjoint(rest[:1])
+            goes_on = not _NAME_GOES_ON.isdisjoint(rest[:1])
+            ended = len(span) > 1 and span[-1] in STREET_TYPES and not goes_on
             whole = ended or not rest
             if streets := self.by_name.get(" ".join(span)):
-                return Named(streets, sure=whole)
+                return Named(streets, sure=whole, retyped=goes_on)
             if streets := self._by_core.get(core):
                 if of_kind := self._of_kind(streets, kinds):
                     return Named(of_kind, sure=whole and bool(kinds))
-                return Named(self._shortened(kinds, core) + streets)
+                return Named(self._shortened(kinds, core) + streets, retyped=bool(kinds))
             if whole and (streets := self._shortened(kinds, core) or self._misspelt(kinds, core)):
                 return Named(streets, misspelt=True)
         return Named([])
@@ -135,6 +139,8 @@ class StreetNames:
 
     def _misspelt(self, kinds: frozenset[str], core: str) -> list[int]:
         """The streets of this type that are a slip away, or two slips in a long name."""
+        if any(map(str.isdigit, core)):
+            return []  # 113th is no slip for 112th.
         slips = {near: OSA.distance(core, near) for near in self._spelt_like(core)}
         for count in (1, 2) if len(core) >= _LONG_NAME else (1,):
             streets = [s for near in slips if slips[near] == count for s in self._by_core[near]]

@@ -38,6 +38,7 @@ class SimilarTexts:
     def __init__(self, texts: Sequence[str]) -> None:
         self.count = len(texts)
         hashes, rows = _runs(texts)
+        hashes, rows = np.append(hashes, 0), np.append(rows, 0)  # The texts may all be too short.
         self.keys, runs = np.unique(hashes, return_inverse=True)
         runs, self.rows = np.divmod(np.unique(runs * self.count + rows), self.count)
         self.sizes = np.bincount(runs)

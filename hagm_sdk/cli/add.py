@@ -28,4 +28,5 @@ def add(
     if remove:
         typer.echo(f"Removed {remove_addresses(table, model, columns):,} addresses from {model}")
     else:
-        typer.echo(f"{add_addresses(table, model, columns, crs)}\nAdded them to {model}")
+        report, replaced = add_addresses(table, model, columns, crs)
+        typer.echo(f"{report}\nAdded them to {model}, in place of {replaced:,} that it held")

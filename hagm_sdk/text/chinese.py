@@ -12,12 +12,15 @@ _SUB_NUMERAL = re.compile(rf"之(?<=[\d号楼]之)({_NUMERAL}{{1,3}})")
 _WELL_FORMED = re.compile("([^十百千]千)?([^十百千]百)?[零〇]?([^十百千]?十)?[^十百千]?")
 
 _GAP = re.compile(rf"[ ,](?:(?<=[{HAN}].)[ ,]*|[ ,]*(?=[{HAN}]))")
-_POSTCODE = re.compile(rf"^\d{{3,6}}(?=[{HAN}]{{2,3}}[省市县区])", re.MULTILINE)
+_POSTCODE = re.compile(
+    rf"^(?:台湾|中国|taiwan|china)?\d{{3,6}}(?=[{HAN}]{{2,5}}[省市县区])", re.MULTILINE
+)
 _DOUBLED_AREA = re.compile(rf"^([{HAN}]{{2,3}}省|)([{HAN}]{{2,12}}?[省市区县])\2+", re.MULTILINE)
 _NUMBER_FIRST = re.compile(
     r"^(\d{1,4}(?:-\d+)?)号?([^\d\n号][^\n号]*[路街道巷弄段])$", re.MULTILINE
 )
 _SUB_NUMBER = re.compile(r"号?之(?:(?<=\d之)|(?<=\d号之))(\d+)号?")
+_JAPANESE_BLOCK = re.compile(r"丁目(\d+)(?:(?:番地?|-)(\d+)号?|番地?)?")
 _NUMBER_LIST = re.compile(r"([路街道巷弄段]\d+(?:-\d+)?)号?(?: , \d+(?:-\d+)?)+号")
 _BARE_NUMBER = re.compile(r"([路街道巷弄段]\d+(?:-\d+)?)(?![\d号巷弄段米楼层栋幢邻室单a-z-])")
 
@@ -54,6 +57,8 @@ def standard_form(text: str) -> str:
     text = _POSTCODE.sub("", text)
     text = _DOUBLED_AREA.sub(r"\1\2", text)
     text = _NUMBER_FIRST.sub(r"\2\1号", text)
+    if "丁目" in text:  # 2丁目8番1号 is 2-8-1.
+        text = _JAPANESE_BLOCK.sub(lambda m: "".join(f"-{n}" for n in m.groups() if n), text)
     if "之" in text:
         text = _SUB_NUMBER.sub(r"-\1号", text)
     if "," in text:  # Of 61、63、65号, the first stands for all.

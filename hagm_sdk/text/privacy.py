@@ -5,45 +5,36 @@ is about to be learnt or stored loses whatever might be one.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
-from hagm_sdk.text.details import HAN_NAME
+from hagm_sdk.localities import towns
+from hagm_sdk.text.contacts import HAN_NAME
 from hagm_sdk.text.normalize import normalize_batch
-from hagm_sdk.text.parse import Address, parse
-from hagm_sdk.text.words import STREET_TYPES, VENUES
+from hagm_sdk.text.parse import Address, elements, parse
+from hagm_sdk.text.words import STREET_TYPES, TOWN_WORDS, VENUES
 
 _HAN_NAME = re.compile(rf"{HAN_NAME}收?")
-_LEADING_HAN_NAME = re.compile(rf"^{HAN_NAME}[ ,，、:：]+(?=\w{{4}})")
-_TRAILING_HAN_NAME = re.compile(rf"(?<=\w{{4}})[ ,，、(（]+{HAN_NAME}收?[)）]?$")
+_GAP = r"[ ,，、:：()（）]"
+_LEADING_HAN_NAME = re.compile(rf"^{HAN_NAME}{_GAP}+(?=\w{{4}})")
+_LATER_HAN_NAME = re.compile(rf"{_GAP}+{HAN_NAME}收?(?:{_GAP}+|$)")
+_HOUSE_NUMBER = re.compile(r"\d|[号號]")
 
 
-def _may_be_a_name(segment: str) -> bool:
-    words = segment.split()
+def _without_han_names(text: str) -> str:
+    """Remove the names that stand apart, ahead of the address or after its number."""
+    text = _LEADING_HAN_NAME.sub("", text.strip())
+    if text.isascii() or not (number := _HOUSE_NUMBER.search(text)):
+        return text
+    return (text[: number.end()] + _LATER_HAN_NAME.sub(" ", text[number.end() :])).rstrip()
+
+
+def _may_be_a_name(element: str) -> bool:
+    words = element.split()
     return (
         2 <= len(words) <= 4
         and "".join(words).isalpha()
-        and STREET_TYPES.isdisjoint(words)
-        and VENUES.isdisjoint(words)
+        and all(kind.isdisjoint(words) for kind in (STREET_TYPES, VENUES, TOWN_WORDS))
     )
-
-
-def _segments(text: str) -> list[str]:
-    return [segment.strip() for segment in text.split(",") if segment.strip()]
-
-
-def _localities(addresses: Sequence[Address]) -> set[str]:
-    """What follows most house numbers of some street is a town, though it may look like a name."""
-    numbers, followed = defaultdict(set), defaultdict(set)
-    for address in addresses:
-        numbers[address.street].add(address.number)
-        for segment in _segments(address.after):
-            followed[address.street, segment].add(address.number)
-    return {
-        segment
-        for (street, segment), seen in followed.items()
-        if len(seen) >= 3 and 2 * len(seen) > len(numbers[street])
-    }
 
 
 def _without_names(address: Address, localities: set[str]) -> Address:
@@ -51,7 +42,7 @@ def _without_names(address: Address, localities: set[str]) -> Address:
         return address
     if address.han:
         return address._replace(after="") if _HAN_NAME.fullmatch(address.after) else address
-    ahead, behind = _segments(address.before), _segments(address.after)
+    ahead, behind = elements(address.before), elements(address.after)
     before = [part for part in ahead if not _may_be_a_name(part)]
     after = [part for part in behind if part in localities or not _may_be_a_name(part)]
     if before == ahead and after == behind:
@@ -68,12 +59,10 @@ def places_only(texts: Sequence[str]) -> tuple[list[str], list[str]]:
     A text is shown as it was written only if it holds nothing but the place, and starts with
     nothing that a spreadsheet could take for a formula.
     """
-    trimmed = [
-        _TRAILING_HAN_NAME.sub("", _LEADING_HAN_NAME.sub("", text.strip())) for text in texts
-    ]
+    trimmed = list(map(_without_han_names, texts))
     normal = normalize_batch(trimmed)
     addresses = list(map(parse, normal))
-    localities = _localities(addresses)
+    localities = towns(addresses)
     for row, address in enumerate(addresses):
         if (kept := _without_names(address, localities)) is not address:
             normal[row] = str(kept)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folders import check_vacant, publish
+from hagm_sdk.manifest import TOKENIZER
 from hagm_train.fit import CHECKPOINT
-from hagm_train.run import DESCRIPTION, Description
+from hagm_train.run import DESCRIPTION, PLACES, WEIGHTS, Description
 from hagm_train.settings import Settings
 
 _MARKER = "unfinished"
@@ -24,7 +25,7 @@ def workspace(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
     """
     out = out.resolve()
     folder = out.with_name(out.name + ".partial")
-    check_vacant(out, DESCRIPTION, overwrite)
+    check_vacant(out, DESCRIPTION, overwrite, (WEIGHTS, PLACES, TOKENIZER, CHECKPOINT, _MARKER))
     check_vacant(folder, _MARKER, overwrite=True)
     checkpoint = folder / CHECKPOINT
     if checkpoint.exists() and not resume:

@@ -1,7 +1,4 @@
-"""What an address holds besides the place: phone numbers, recipients, floors and flats.
-
-Each rule takes and returns folded text, one address to a line.
-"""
+"""Removing phone numbers, e-mail addresses and recipients from folded text."""
 
 import re
 
@@ -22,14 +19,14 @@ _AFTER_STREET = "(?:" + "|".join(rf"(?<=[ ]{word})" for word in _STREET_ENDS) + 
 
 _CONTACT = "\x01"  # Stands where a phone number or an e-mail address was. Folding lets none in.
 _EMAIL = re.compile(r"[a-z0-9.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+")
-_LONG_NUMBER = re.compile(r"[+(\d][\d ().*-]{5,}\d(?:号| [a-z])?")
+_LONG_NUMBER = re.compile(r"[+(\d][\d ().*-]{5,}\d(?:号|[a-z]| [a-z])?")
 _PHONE = re.compile(
     r"""(?:(?<!\d)\+?86[ -]?)? 1[3-9]\d [ -]?[\d*]{4} [ -]?\d{4} (?!\d)
     | (?<!\d) (?: \+\d{1,3} (?:[ .()-]{0,2}\d){7,12}
-                | \(?0\d{1,4}\)? [ .-]?\d{3,4} [ .-]?\d{3,4}
+                | (?!\d{5}-\d{3,4}(?!\d|[ .-]\d)) \(?0\d{1,4}\)? [ .-]?\d{3,4} [ .-]?\d{3,4}
                 | (?:1[.-])? \(?\d{3}\)? [ .-]?\d{3} [ .-]\d{4}
                 | 0\d (?:[ .-]\d\d){4}
-                | \d{3}-\d{4} (?!\ [a-z])
+                | \d{3}-\d{4} (?!\ \d*[a-z])
                 | \d{7,} ) (?![\d号])""",
     re.VERBOSE,
 )
@@ -56,42 +53,13 @@ _LATIN_RECIPIENT = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 
-_FLOOR = (
-    r"第?(?:地下|负|b)?\d{1,3}(?:[-至]\d{1,3})?(?:[楼层]|f(?![a-z]))(?:[之 -]\d{1,2}(?![\d号]))?"
-)
-_ROOM = r"[a-z]?\d{1,5}(?:-\d+)*[a-z]?号?(?:室|房(?![产地屋]))"
-_DOOR = r"-?(?:\d{1,2}-)*\d{3,4}(?![\d号米巷弄])"
-# A bare 16楼 is a building in much of China, so a floor counts only after a number or a building.
-_HAN_FLAT = re.compile(
-    rf"([号栋幢座厦]楼?)(?:-?\d{{1,2}}单元|{_FLOOR}|{_ROOM}|{_DOOR}|地下[室楼]?(?![{HAN}]))+"
-)
-_HAN_ROOM = re.compile(rf"(?:\d{{1,2}}单元(?:{_FLOOR})?(?:{_ROOM}|{_DOOR})?|{_ROOM}|\d{{1,3}}层)")
-_BUILDING_UNIT_ROOM = re.compile(r"-(?<=\d-)\d{1,2}-\d{3,4}(?![\d号])")
-_LATIN_FLAT = re.compile(
-    r"""\b(?:apt|apartment|appt|appartement|unit|suite|ste|flat|room|rm|floor|fl|etage|whg|piso|кв)
-        \b[ .#]* (?:[a-z]?-?\d{1,4}(?:-[a-z\d]{1,3}|[a-z])?|[a-z])\b
-    | \b\d{1,3}(?:st|nd|rd|th|e|er|eme)\ (?:floor|fl|etage)\b
-    | (?<=[a-z.,])\ ?\#\ ?[a-z]?\d+[a-z]?\b
-    | ^\#\ ?\d+[a-z]? [ ,-]+ (?=\d)""",
-    re.VERBOSE | re.MULTILINE,
-)
-_LATIN_FLAT_HINTS = (
-    "ap",
-    "unit",
-    "suite",
-    "ste",
-    "fl",
-    "room",
-    "rm",
-    "etage",
-    "whg",
-    "piso",
-    "кв",
-    "#",
+_DELIVERY_NOTE = re.compile(
+    r"(?:微信|qq|line id)号? ?[a-z\d][a-z\d -]{3,}"
+    r"|请?放在?(?:门口|前台|快递柜|驿站|门卫|管理室)[^\n,]*"
 )
 
 
-def remove_contacts(text: str) -> str:
+def remove(text: str) -> str:
     """Remove phone numbers, e-mail addresses and the names that go with them.
 
     This comes before any space is removed, so that a flat number cannot fuse with a phone number.
@@ -102,20 +70,8 @@ def remove_contacts(text: str) -> str:
     if any(map(text.__contains__, ("电话", "手机", "tel", "ph", _CONTACT))):
         text = _LABELLED_CONTACT.sub(_CONTACT, text)
     if not text.isascii():
-        text = _HAN_RECIPIENT.sub(",", text)
+        text = _DELIVERY_NOTE.sub(",", _HAN_RECIPIENT.sub(",", text))
     text = _LATIN_RECIPIENT.sub(",", text)
     if _CONTACT in text:
         text = _NAME_BY_CONTACT.sub(",", text).replace(_CONTACT, ",")
     return text
-
-
-def remove_latin_flats(text: str) -> str:
-    """Remove "apt 4", "2nd floor" and the like."""
-    if any(map(text.__contains__, _LATIN_FLAT_HINTS)):
-        return _LATIN_FLAT.sub(",", text)
-    return text
-
-
-def remove_han_flats(text: str) -> str:
-    """Remove 3单元, 2楼之1, 1502室 and the like, from text with Arabic numerals and no gaps."""
-    return _BUILDING_UNIT_ROOM.sub("栋", _HAN_ROOM.sub("", _HAN_FLAT.sub(r"\1", text)))
