@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from hagm_sdk.text.characters import HAN
 from hagm_sdk.text.parse import Address, areas, elements, is_han, place_names
-from hagm_sdk.text.words import STREET_TYPES, VENUES
 
 _POSTCODE = re.compile(r"\b(\d\d)\d{3}\b")
+_TOWN_AND_STATE = re.compile(r"[a-z]{4}(?: ,)? [a-z]{2}(?: \d{5}|$)")
 _CITY = re.compile(rf"[{HAN}]{{2}}(?:(?<![超夜菜])市|县)(?![场民政府街路巷道]|大道)")
 _USUAL_SHARE = 0.2
 """A table is taken to say where it is if this share of its rows do."""
@@ -96,11 +96,11 @@ class Localities:
             # Beside nothing but the table's own town, it is a mistyped postcode.
             words = {word for word in place_names(address) if word.isalpha()}
             return not (words and words <= self.names)
-        if not address.after.startswith(",") or all(map(is_han, self.names)):
+        # A strange word alone may be a district or a remark. Before a state's code, it is a town.
+        town = _TOWN_AND_STATE.search(address.after)
+        if not town or all(map(is_han, self.names)):
             return False
-        words = _words(address.after)
-        remark = not words or not words.isdisjoint(VENUES | STREET_TYPES)
-        return not remark and self.names.isdisjoint(words | _words(address.street))
+        return self.names.isdisjoint(_words(f"{address.street} {address.after}"))
 
     def _foreign_han(self, address: Address, cities: list[str]) -> bool:
         if not cities and "省" not in address.before:

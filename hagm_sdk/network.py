@@ -12,6 +12,8 @@ from hagm_sdk.cells import Grid
 from hagm_sdk.geo import Floats, geometric_median
 from hagm_sdk.text.tokenizer import Tokenizer
 
+_BLENDED_M = 30.0
+"""Beams this close together are averaged: the place is likelier between them than in one."""
 _SORTED_TOGETHER = 512
 """Texts are tokenized and sorted by length this many at a time, or more for a GPU."""
 
@@ -26,11 +28,6 @@ class Guesses(NamedTuple):
     """(rows, width): the beams' shares of the probability that they hold together."""
     points: Floats
     """(rows, 3): the answer, which is the geometric median of the beams."""
-
-    @property
-    def doubt(self) -> NDArray[np.float32]:
-        """The logit that the text names no place of the model's."""
-        return self.beams.signals[:, 0]
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,9 @@ class Network:
         beams, cells = self._locate(texts, width or self.width)
         weights = np.exp(beams.log_probs - beams.log_probs[:, :1], dtype=np.float64)
         weights /= weights.sum(1, keepdims=True)
-        points = cells[:, 0] if cells.shape[1] == 1 else geometric_median(cells, weights)
+        points = (
+            cells[:, 0] if cells.shape[1] == 1 else geometric_median(cells, weights, _BLENDED_M)
+        )
         return Guesses(beams, cells, weights, points)
 
     def _locate(self, texts: Sequence[str], width: int) -> tuple[Beams, Floats]:

@@ -20,6 +20,8 @@ _OFF_THE_STREET_M = 500.0
 """A house number that would lie this far past the last known door is outside the table's area."""
 _AGREEMENT_M = 300.0
 """The model bears out a match that lies this close to its own answer."""
+_USUAL_LOG_SPREAD = -2.5
+"""About a twelfth of the table's extent."""
 _LEAST_LIKENESS = 0.0005
 _CONVINCING_LIKENESS = 0.2
 """A stored text this alike overrules the model's doubt."""
@@ -55,6 +57,16 @@ def _model_clues(guesses: Guesses, addresses: Sequence[Address]) -> Floats:
         unnumbered,
     )
     return np.array(clues, dtype=np.float64).T
+
+
+def doubts(guesses: Guesses, addresses: Sequence[Address]) -> Floats:
+    """The logit of "none of these", raised where a house number leaves the model at a loss.
+
+    Vague text has a wide spread by right. A numbered address has one only on an unknown street.
+    """
+    doubt, log_spread = guesses.beams.signals.T
+    numbered = np.array([address.number is not None for address in addresses])
+    return doubt + numbered * 2 * np.maximum(log_spread - _USUAL_LOG_SPREAD, 0)
 
 
 class _Question(NamedTuple):
@@ -103,7 +115,7 @@ class Resolver:
         points, clues = guesses.points.tolist(), _model_clues(guesses, addresses).tolist()
         answers: list[Answer | None] = []
         unmatched = []
-        for row, doubted in enumerate((guesses.doubt > self.doubt_limit).tolist()):
+        for row, doubted in enumerate((doubts(guesses, addresses) > self.doubt_limit).tolist()):
             answer = _choose(lookups[row], points[row], doubted) if lookups[row].matches else None
             if not answer:
                 unmatched.append(row)

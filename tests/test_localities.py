@@ -23,7 +23,7 @@ def localities(pattern):
         (CHINESE, "403台湾台中市西区青禾路1号"),
         (CHINESE, "某某某 成都市西区青禾路1号"),
         (ENGLISH, "1 Fernwick St, Sampleton, MA 01103"),
-        (ENGLISH, "1 Fernwick St, Exemplar"),
+        (ENGLISH, "1 Fernwick St, Exemplar, TX"),
     ],
 )
 def test_another_city_is_foreign(table, text):
@@ -40,7 +40,7 @@ def test_another_city_is_foreign(table, text):
         (CHINESE, "好又多超市旁青禾路1号"),
         ("青禾路{}号", "成都市青禾路1号"),
         (ENGLISH, "1 Fernwick St"),
-        (ENGLISH, "1 Fernwick St, Old Quarter, Sampleton"),
+        (ENGLISH, "1 Fernwick St, Old Quarter"),
         (ENGLISH, "1 Fernwick St, Sampleton 26701"),
         (ENGLISH, "1 Fernwick St, rear entrance"),
         ("{} Fernwick St", "1 Fernwick St, Exemplar 01103"),

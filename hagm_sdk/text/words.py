@@ -2,10 +2,11 @@
 
 _STREET_TYPES = """
     st street str strasse | ave avenue av avenida avda | blvd boulevard bd bld boul bvd bulevar
-    rd road | dr drive drv docteur doctor | ln lane | ct court crt | pl place | sq square | ter terrace terr
-    pkwy parkway pky | hwy highway | cir circle | tpke turnpike | cres crescent | aly alley
-    way wy | pk park | plz plaza | row | rue | quai | imp impasse | pass passage psg | allee
-    rte route | chem chemin | villa | cite | cour | cours | voie | calle | paseo | rua | via
+    rd road | dr drive drv docteur doctor | ln lane | ct court crt | pl place | sq square
+    ter terrace terr | pkwy parkway pky | hwy highway | cir circle | tpke turnpike
+    cres crescent | aly alley | way wy | pk park | plz plaza | row | rue | quai
+    imp impasse | pass passage psg | allee | rte route
+    chem chemin | villa | cite | cour | cours | voie | calle | paseo | rua | via
     viale | corso | piazza | carrera | weg | platz | ул улица | пр проспект | пер переулок
 """
 _OTHER_WORDS = """
@@ -32,7 +33,7 @@ _VENUES = """
     hotel inn cafe restaurant bar pub market store shop mall bank school college university library
     museum theatre theater church temple hospital clinic pharmacy station hall house tower building
     ctr office garden club co company inc ltd llc ecole lycee eglise gare musee mairie hopital
-    bldg batiment bat escalier entrance entree rear front side door gate lobby
+    bldg batiment entrance
 """
 VENUES = frozenset(_VENUES.split())
 """Words that show a name to be a place's rather than a person's."""
