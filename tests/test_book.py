@@ -172,3 +172,13 @@ def test_export_keeps_an_address_added_meanwhile_and_a_users_file(
     monkeypatch.setattr("hagm_export.exporting.calibrate", add_and_calibrate)
     export(run_dir, model, overwrite=True)
     assert Geocoder(model).geocode("鲸鱼路8号").source == "exact"
+
+
+def test_a_square_with_no_number_is_its_middle(model, table):
+    corners = [
+        Row(f"{n + 1} Coral Square", 23.6 + n // 2 * 1e-3, 121 + n % 2 * 1e-3) for n in range(4)
+    ]
+    add_addresses(table(corners), model)
+    result = Geocoder(model).geocode("Coral Sq")
+    assert error_m(result, Row("", 23.6005, 121.0005)) < 0.1
+    assert result.radius_m > error_m(result, corners[0]) - 0.1

@@ -13,7 +13,7 @@ from hagm_sdk.book.entries import Entries
 from hagm_sdk.book.names import StreetNames
 from hagm_sdk.book.nearest import Nearest
 from hagm_sdk.book.similar import SimilarTexts
-from hagm_sdk.geo import Floats, geometric_median
+from hagm_sdk.geo import Floats, geometric_median, length
 from hagm_sdk.results import Source
 from hagm_sdk.streets import SAME_PLACE_M, Door, Point, Street, rank
 from hagm_sdk.text.parse import Address, parse, place_names
@@ -24,6 +24,8 @@ _HAN_CROSSING = re.compile(r"口|路口|交[叉汇界会岔]|十字")
 _LANE = re.compile(r"(?<!\d)(\d{1,4})[巷弄]")
 _LANE_MOUTH_M = 15.0
 _LANE_PACE_M = 3.0
+_SHORT_STREET_M = 300.0
+_LEAST_STREET_M = 50.0
 _MISSPELT_SLACK_M = 40.0
 _RETYPED_RADIUS_M = 150.0
 """Oak Rd may be a slip for Oak St, or a side street off it that the book lacks."""
@@ -221,10 +223,27 @@ class AddressBook:
         least = min((match.slack_m for match in matches), default=0)
         return Lookup([match for match in matches if match.slack_m <= least + 10], sure=True)
 
+    def whole_street(self, address: Address) -> Lookup:
+        """The middle of a square or a short street that is named with no number."""
+        named = self.names.find(address.street, address.han)
+        if not named.sure or len(named.streets) > 1 or "&" in address.street:
+            return NOTHING
+        doors = self._street(named.streets[0]).doors.doors
+        points = np.array([door.point for door in doors[:: len(doors) // 64 + 1]])
+        away = length(points - points.mean(0))
+        if away.max() > _SHORT_STREET_M:
+            return NOTHING
+        shown = self.entries.shown[doors[len(doors) // 2].row]
+        match = Match(points.mean(0).tolist(), Source.INTERPOLATED, float(away.mean()), shown)
+        return Lookup([match], sure=True, least_radius_m=max(float(away.max()), _LEAST_STREET_M))
+
     def find(self, address: Address) -> Lookup:
         """The places of an address that is not stored as it stands."""
-        found = self.crossing(address) if address.number is None else self.house(address)
-        return found if found.matches else self.lane(address)
+        ways = (self.crossing, self.whole_street) if address.number is None else (self.house,)
+        for way in (*ways, self.lane):
+            if (found := way(address)).matches:
+                return found
+        return NOTHING
 
     def knows_street(self, address: Address) -> bool:
         """Whether an address is, by its full name, on one of the book's streets."""
