@@ -215,9 +215,10 @@ class Noise:
         return text
 
     def _dress_han(self, address: Address, house: str, strange_area: float) -> str:
-        area = areas(address.before)
+        # Only registers give the village, which would let the model off learning the street.
+        area = [part for part in areas(address.before) if part[-1] != "邻" or self.chance(0.1)]
         if self.chance(0.6) and house:
-            area = [part for part in area if self.chance(0.2 if part.endswith("邻") else 0.65)]
+            area = [part for part in area if self.chance(0.65)]
         if house and self.chance(strange_area):
             area = (
                 [*area[:1], self._han_word(2) + "区"]
