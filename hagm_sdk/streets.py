@@ -1,7 +1,6 @@
 """Streets as rows of numbered doors, and where a door that is not listed must be."""
 
 import math
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,17 +30,14 @@ SAME_PLACE_M = 200.0
 """Fixes of one text that lie further apart than this are of different places, or wrong."""
 
 _MOST_SUB_NUMBERS = 40
-_SUB_NUMBER = re.compile(r"-(\d{1,5})|[- ]?([a-h])")
+_LETTERS = frozenset("abcdefgh")
 
 
-def rank(address: Address) -> int:
-    """Where a door comes among those of its number: 0 for the plain one, 2 for -2 or b."""
-    match = _SUB_NUMBER.fullmatch(address.suffix)
-    if not match:
-        return 1 if address.suffix else 0
-    if match[2]:
-        return ord(match[2]) - ord("a") + 1
-    sub, number = int(match[1]), address.number or 0
+def rank(number: int, suffix: str) -> int:
+    """Where a plate comes among those of its number: 0 for the plain one, 2 for 2 or b."""
+    if not suffix.isdecimal():
+        return ord(suffix) - ord("a") + 1 if suffix in _LETTERS else min(len(suffix), 1)
+    sub = int(suffix)
     return 0 if sub > _MOST_SUB_NUMBERS or (number > 10 and sub > number) else sub  # A range.
 
 

@@ -34,8 +34,11 @@ class Entries:
     """Normalized."""
     shown: list[str]
     xyz: Floats
-    streets: list[tuple[str, int, int]]
-    """Each street's name, first row and end row."""
+    streets: list[tuple[str, int, int, list[str]]]
+    """Each street's name, first row and end row, and the place names that its rows give."""
+    numbers: list[int]
+    suffixes: list[str]
+    """With `numbers`, the plate of each row on a street. Stored, as parsing them again is slow."""
     described: list[int]
     """The rows that are more than a door plate, such as shops and buildings."""
     stacked: bool
@@ -54,8 +57,10 @@ class Entries:
         order: list[int] = []
         streets = []
         for rows in group_by_street(addresses, xyz):
-            streets.append((addresses[rows[0]].street, len(order), len(order) + len(rows)))
+            names = sorted({name for row in rows for name in place_names(addresses[row])})
+            streets.append((addresses[rows[0]].street, len(order), len(order) + len(rows), names))
             order += rows
+        plates = [addresses[row].plate for row in order]
         order += [row for row, address in enumerate(addresses) if address.number is None]
         described = describe_places(addresses)
         return cls(
@@ -63,6 +68,8 @@ class Entries:
             shown=[shown[row] for row in order],
             xyz=xyz[order],
             streets=streets,
+            numbers=[number for number, _ in plates],
+            suffixes=[suffix for _, suffix in plates],
             described=[new for new, row in enumerate(order) if described[row]],
             stacked=_stacked(addresses, xyz),
             added=[new for new, row in enumerate(order) if row in added],

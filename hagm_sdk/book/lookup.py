@@ -16,7 +16,7 @@ from hagm_sdk.book.similar import SimilarTexts
 from hagm_sdk.geo import Floats, geometric_median, length
 from hagm_sdk.results import Source
 from hagm_sdk.streets import SAME_PLACE_M, Door, Point, Street, rank
-from hagm_sdk.text.parse import Address, parse, place_names
+from hagm_sdk.text.parse import Address, place_names
 
 _JOINT = re.compile(r" (?:&|and|at|et|angle|y|und) ")
 _HAN_JOINT = re.compile(r"路?口?(?: ?& ?|[与和及跟]|)")
@@ -81,7 +81,7 @@ class AddressBook:
 
     def __init__(self, entries: Entries) -> None:
         self.entries = entries
-        self.names = StreetNames([name for name, _, _ in entries.streets])
+        self.names = StreetNames([name for name, *_ in entries.streets])
         self._rows = dict(zip(entries.texts, range(len(entries.texts)), strict=True))
         self._earlier_rows: dict[str, list[int]] = {}
         if len(self._rows) < len(entries.texts):
@@ -104,21 +104,20 @@ class AddressBook:
         return SimilarTexts([self.entries.texts[row] for row in rows]), self.entries.xyz[rows]
 
     def _read_street(self, street: int) -> _Street:
-        _, start, end = self.entries.streets[street]
-        by_plate: dict[tuple[int, str], list[Door]] = {}
-        names: set[str] = set()
-        for row, point in enumerate(self.entries.xyz[start:end].tolist(), start):
-            address = parse(self.entries.texts[row])
-            door = Door(address.number or 0, self._rank(address), point, row)
-            by_plate.setdefault(address.plate, []).append(door)
-            names.update(place_names(address))
-        doors = Street([door for doors in by_plate.values() for door in doors])
+        entries = self.entries
+        _, start, end, names = entries.streets[street]
         rows = range(start, end)
+        plates = zip(entries.numbers[start:end], entries.suffixes[start:end], strict=True)
+        by_plate: dict[tuple[int, str], list[Door]] = {}
+        for row, plate, point in zip(rows, plates, entries.xyz[start:end].tolist(), strict=True):
+            door = Door(plate[0], self._rank(*plate) if plate[1] else 0, point, row)
+            by_plate.setdefault(plate, []).append(door)
+        doors = Street([door for doors in by_plate.values() for door in doors])
         described = 2 * len(self._described.intersection(rows)) > len(rows)
         return _Street(doors, by_plate, frozenset(names), described, self._added.issuperset(rows))
 
-    def _rank(self, address: Address) -> int:
-        return 0 if self.entries.stacked else rank(address)
+    def _rank(self, number: int, suffix: str) -> int:
+        return 0 if self.entries.stacked else rank(number, suffix)
 
     def exact(self, text: str) -> Lookup:
         """The places stored under this very normalized text."""
@@ -146,7 +145,7 @@ class AddressBook:
         number, _ = plate = address.plate
         if doors := street.by_plate.get(plate):
             return self._at_doors(doors, Source.EXACT)
-        side, wanted = street.doors.sides[number % 2], (number, self._rank(address))
+        side, wanted = street.doors.sides[number % 2], (number, self._rank(*plate))
         index = bisect_left(side, wanted)
         if index < len(side) and side[index][:2] == wanted:
             return self._at_doors(side[index : index + 1], Source.INTERPOLATED)

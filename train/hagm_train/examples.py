@@ -56,7 +56,7 @@ def missing_doors(table: Examples, most: int, rng: random.Random) -> Examples:
         addresses = [table.addresses[row] for row in rows]
         street = Street(
             [
-                Door(address.number or 0, rank(address), points[row], row)
+                Door(address.number or 0, rank(*address.plate), points[row], row)
                 for row, address in zip(rows, addresses, strict=True)
             ]
         )
