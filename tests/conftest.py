@@ -10,6 +10,7 @@ from hagm_sdk import Geocoder
 from hagm_sdk.synthetic import synthetic_town, write_rows
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import ONNX Runtime themselves.
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests' models are too small to gain by more.
 
 settings.register_profile("ci", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("ci")
