@@ -1,12 +1,13 @@
 """The cities, towns and postcodes that a table covers, to tell when a text names some other."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hagm_sdk.text.characters import HAN
 from hagm_sdk.text.parse import Address, areas, elements, is_han, place_names
+from hagm_sdk.text.words import STREET_TYPES
 
 _POSTCODE = re.compile(r"\b(\d\d)\d{3}\b")
 _TOWN_AND_STATE = re.compile(r"[a-z]{4}(?: ,)? [a-z]{2}(?: \d{5}|$)")
@@ -42,6 +43,14 @@ def _regions(address: Address) -> list[str]:
     return _CITY.findall(" ".join([address.before, ahead, *areas(address.after)]))
 
 
+def _word_order(address: Address) -> str | None:
+    """Whether the street's type comes "first", as in Rue Dorée, or "last", as in Oak St."""
+    words = [] if address.han or address.number is None else address.street.split()
+    if len(words) < 2 or (words[0] in STREET_TYPES) == (words[-1] in STREET_TYPES):
+        return None
+    return "last" if words[-1] in STREET_TYPES else None if words[0] == "st" else "first"
+
+
 def _words(text: str) -> set[str]:
     return {word for word in text.split() if word.isalpha() and len(word) > 2}
 
@@ -60,6 +69,7 @@ class Localities:
     regions: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
     """Provinces and districts in Chinese; the words of towns otherwise."""
+    word_orders: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, addresses: Sequence[Address]) -> "Localities":
@@ -69,9 +79,12 @@ class Localities:
         named = sum(
             bool(a.before) if a.han else not known.isdisjoint(elements(a.after)) for a in addresses
         )
+        orders = Counter(filter(None, map(_word_order, addresses)))
+        common = [order for order, count in orders.items() if count > orders.total() / 100]
         return cls(
             frozenset().union(*regions) if sum(map(bool, regions)) >= usual else frozenset(),
             _names(addresses, known) if named >= usual else frozenset(),
+            frozenset(common if orders.total() >= usual else ()),
         )
 
     def including(self, addresses: Sequence[Address]) -> "Localities":
@@ -80,7 +93,12 @@ class Localities:
         return Localities(
             self.regions and self.regions.union(*map(_regions, addresses)),
             self.names and self.names | _names(addresses, endings),
+            self.word_orders,
         )
+
+    def is_in_another_language(self, address: Address) -> bool:
+        """Whether its words are in an order that the table does not use."""
+        return bool(self.word_orders) and _word_order(address) not in (None, *self.word_orders)
 
     def is_foreign(self, address: Address) -> bool:
         """Whether an address says where it is, and that is none of the table's places."""

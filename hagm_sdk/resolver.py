@@ -115,8 +115,11 @@ class Resolver:
         points, clues = guesses.points.tolist(), _model_clues(guesses, addresses).tolist()
         answers: list[Answer | None] = []
         unmatched = []
-        for row, doubted in enumerate((doubts(guesses, addresses) > self.doubt_limit).tolist()):
-            answer = _choose(lookups[row], points[row], doubted) if lookups[row].matches else None
+        for row, doubt in enumerate(doubts(guesses, addresses).tolist()):
+            lookup, alien = lookups[row], self.localities.is_in_another_language(addresses[row])
+            doubted = alien or doubt > self.doubt_limit
+            believable = lookup.matches and (lookup.sure or not alien)
+            answer = _choose(lookup, points[row], doubted) if believable else None
             if not answer:
                 unmatched.append(row)
                 if not doubted or (self.book and self.book.knows_street(addresses[row])):

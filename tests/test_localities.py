@@ -53,3 +53,10 @@ def test_a_district_an_old_name_or_a_remark_is_not(table, text):
 def test_a_name_after_a_few_doors_is_kept_nowhere():
     texts = [f"{n} fernwick st , sampleton" + " , thaddeus" * (n < 3) for n in range(9)]
     assert Localities.of(list(map(parse, texts))).names == {"sampleton"}
+
+
+def test_the_place_of_the_street_type_shows_another_language():
+    french = localities("{} Rue Dorée")
+    texts = ["3 Dorée St", "3 Avenue Dorée", "3 Rue de la Cour", "3 Saint Gorse"]
+    odd = [french.is_in_another_language(parse(normalize(text))) for text in texts]
+    assert odd == [True, False, False, False]

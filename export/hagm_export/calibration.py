@@ -59,7 +59,7 @@ def fit_radius(clues: Floats, errors_m: Floats) -> list[float]:
 def _radii(resolver: Resolver, texts: list[str], truth: Floats) -> dict[str, list[float]]:
     samples = defaultdict(list)
     for answer, point in zip(resolver.resolve(texts), truth.tolist(), strict=True):
-        if answer and not answer.rivals:
+        if answer and not answer.least_radius_m:  # Those have a radius by right.
             samples[str(answer.source)].append([*answer.clues, math.dist(answer.point, point)])
     tables = {
         source: np.array(rows) for source, rows in samples.items() if len(rows) >= _FEWEST_SAMPLES
