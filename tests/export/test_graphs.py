@@ -69,7 +69,7 @@ def test_other_decoder_shapes_pass_the_parity_check(run, tmp_path, shape):
     torch.manual_seed(0)
     encoder = run.model.encoder
     model = HAGM(encoder, encoder.shape.width, run.model.pad_id, shape, run.model.grid).eval()
-    graphs.write_graphs(dataclasses.replace(run, model=model), tmp_path, int8=False)
+    graphs.write_graphs(dataclasses.replace(run, method=model), tmp_path, int8=False)
     assert (tmp_path / "search.onnx").exists()
     assert not (tmp_path / "search.int8.onnx").exists()
 

@@ -53,7 +53,7 @@ def folder(request, model_dir, run_dir, tmp_path_factory):
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
         model = replace(run.description, encoder=bert).new_model().eval()
-    write_graphs(replace(run, model=model), folder := tmp_path_factory.mktemp("bert"))
+    write_graphs(replace(run, method=model), folder := tmp_path_factory.mktemp("bert"))
     return folder
 
 
