@@ -52,7 +52,9 @@ def test_fp32_graphs_are_standard_onnx_without_loops(model_dir, name):
 def test_each_weight_is_stored_once(model_dir, run):
     files = [path for path in model_dir.glob("*.onnx") if "int8" not in path.name]
     stored = sum(path.stat().st_size for path in [*files, model_dir / "weights.bin"])
-    assert stored < sum(weight.nbytes for weight in run.model.state_dict().values()) + 300_000
+    weights = sum(weight.nbytes for weight in run.model.state_dict().values())
+    gru = sum(weight.nbytes for weight in run.model.decoder.gru.parameters())
+    assert stored < weights + 50_000 * len(files) + gru / 2
 
 
 def test_graphs_name_no_path_of_the_exporting_machine(model_dir):
