@@ -43,10 +43,11 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 
 def _detect(path: Path) -> str:
-    match = charset_normalizer.from_bytes(_evidence(path), cp_isolation=_ENCODINGS).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(_evidence(path), cp_isolation=_ENCODINGS)
+    if not matches:
         raise TableError("The file is not a table, or its encoding is unusual. Try --encoding")
-    return match.encoding
+    # They come likeliest first, but a whole file is valid UTF-8 only if it was saved so.
+    return min((match.encoding for match in matches), key="utf_8".__ne__)
 
 
 def _evidence(path: Path) -> bytes:

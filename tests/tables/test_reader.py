@@ -42,6 +42,13 @@ def test_two_rows_are_enough_to_tell_the_encoding(saved, encoding):
     assert rows_of(saved(PLAIN, encoding=encoding)) == ROWS
 
 
+def test_utf8_with_only_a_few_symbols_is_still_utf8(saved):
+    lines = [
+        f"{number} Alder Road,42.37{number:02}123,−71.09{number:02}456" for number in range(30)
+    ]
+    assert rows_of(saved("\n".join(["address,lat,lon", *lines])))[0][2] == -71.0900456
+
+
 def test_the_encoding_can_be_overridden(saved):
     path = saved("address\n가람로 12\n", encoding="cp949")
     assert read_texts(path, Columns(encoding="cp949")) == ["가람로 12"]
