@@ -1,10 +1,13 @@
 """What the benchmarks that run with `python -m` share."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from hagm_sdk import HagmError
+
+Model = Annotated[str, typer.Option(help="A model folder, or a built-in model's name.")]
 
 
 def new_app() -> typer.Typer:

@@ -1,4 +1,4 @@
-"""Putting the example HTTP service under load on loopback."""
+"""Putting the example HTTP service under load on loopback: python -m hagm_bench.load --help"""
 
 import json
 import math
@@ -13,13 +13,21 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from itertools import cycle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import typer
+
+from hagm_bench.command import Model, new_app, run
+from hagm_bench.speed.workload import Workload
 from hagm_sdk import Geocoder, HagmError, Result
 from hagm_sdk.errors import require
+from hagm_sdk.tables import read_texts
 
 _PATIENCE_S = 60
 _MEMORY_SAMPLES = 6
+_MOST_TEXTS = 20_000
+
+app = new_app()
 
 
 class Server(NamedTuple):
@@ -129,3 +137,23 @@ def put_under_load(
         rate = round(counts.total() / (time.monotonic() - start), 1)
     outcomes = {name: counts[name] for name in ("right", "wrong", "errors", "lost")}
     return LoadReport(counts.total(), **outcomes, requests_per_s=rate, memory_mb=memory)
+
+
+@app.command()
+def main(
+    table: Path,
+    model: Model,
+    callers: Annotated[int, typer.Option(min=1, help="Each waits for a reply, then asks.")] = 64,
+    seconds: Annotated[float, typer.Option(min=1)] = 60,
+    script: Annotated[Path, typer.Option(exists=True)] = Path("examples/service.py"),
+) -> None:
+    """Start the example service on loopback, load it, and check every reply."""
+    texts = Workload.of(table.name, read_texts(table), None, _MOST_TEXTS).texts
+    report = put_under_load(script, model, texts, callers, seconds)
+    typer.echo(json.dumps(vars(report)))
+    if report.right != report.sent:
+        raise typer.Exit(1)
+
+
+if __name__ == "__main__":
+    run(app)

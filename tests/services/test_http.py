@@ -1,6 +1,5 @@
-"""examples/service.py on real uvicorn, and the benchmarks that drive it."""
+"""examples/service.py on real uvicorn, and the load test that drives it."""
 
-import asyncio
 import json
 import time
 from contextlib import ExitStack
@@ -10,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from hagm_bench.load import call_until, post, put_under_load, serving
-from hagm_bench.service import measure_async
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "service.py"
 
@@ -83,9 +81,3 @@ def test_the_load_test_notices_a_bad_reply(server, geocoder, town):
     answer = geocoder.geocode(town[0].address)
     for text, outcome in (town[1].address, "wrong"), (None, "errors"):
         assert list(call_until(time.monotonic(), server, cycle([(text, answer)]))) == [outcome]
-
-
-def test_the_async_benchmark_runs(geocoder, texts):
-    figures = asyncio.run(measure_async(geocoder, texts[:20], callers=4, rounds=1))
-    share = figures["async_rows_per_s"] / figures["batch_rows_per_s"]
-    assert figures["share_of_batch"] == pytest.approx(share, abs=1e-3)

@@ -1,0 +1,1 @@
+"""The speed of every way in: python -m hagm_bench.interfaces --help"""
