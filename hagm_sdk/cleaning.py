@@ -1,7 +1,9 @@
 """From a table's rows to its distinct places, with an account of every row left out."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from hagm_sdk.geo import Floats, geometric_median, length, to_xyz
 from hagm_sdk.streets import SAME_PLACE_M
 from hagm_sdk.tables import Places
 from hagm_sdk.text.normalize import MAX_CHARACTERS
+from hagm_sdk.text.parse import Address, parse
 from hagm_sdk.text.privacy import places_only
 
 
@@ -17,14 +20,24 @@ class Report:
     """What became of a table's rows."""
 
     rows: int
-    places: int = 0
+    kept: list[list[int]] = field(default_factory=list, repr=False)
+    """The line numbers of the rows that each place stands for."""
     dropped: dict[str, list[int]] = field(default_factory=dict)
     """The line numbers of the rows that were left out, by reason."""
+
+    @property
+    def places(self) -> int:
+        """How many distinct places the rows hold."""
+        return len(self.kept)
 
     def drop(self, reason: str, lines: list[int]) -> None:
         """Record that some rows were left out."""
         if lines:
             self.dropped.setdefault(reason, []).extend(lines)
+
+    def to_json(self) -> dict[str, Any]:
+        """What a run folder records of it."""
+        return {"rows": self.rows, "places": self.places, "dropped": self.dropped}
 
     def __str__(self) -> str:
         summary = [f"{self.rows:,} rows hold {self.places:,} distinct places"]
@@ -43,19 +56,27 @@ class Cleaned:
     shown: list[str]
     """As the table wrote them, where that gives no personal detail away."""
     xyz: Floats
-    lines: list[list[int]]
-    """The rows that each place stands for."""
+    addresses: list[Address]
+    """The texts, parsed."""
+
+    @classmethod
+    def of(cls, texts: list[str], shown: list[str], xyz: Floats) -> "Cleaned":
+        """Places whose texts are yet to be parsed."""
+        return cls(texts, shown, xyz, list(map(parse, texts)))
+
+    def __len__(self) -> int:
+        return len(self.texts)
 
     def __add__(self, other: "Cleaned") -> "Cleaned":
         xyz = np.concatenate([self.xyz, other.xyz])
-        return Cleaned(
-            self.texts + other.texts, self.shown + other.shown, xyz, self.lines + other.lines
-        )
+        addresses = self.addresses + other.addresses
+        return Cleaned(self.texts + other.texts, self.shown + other.shown, xyz, addresses)
 
-    def take(self, rows: list[int]) -> "Cleaned":
+    def take(self, rows: Iterable[int]) -> "Cleaned":
         """Some of the places."""
+        rows = list(rows)
         texts, shown = [self.texts[row] for row in rows], [self.shown[row] for row in rows]
-        return Cleaned(texts, shown, self.xyz[rows], [self.lines[row] for row in rows])
+        return Cleaned(texts, shown, self.xyz[rows], [self.addresses[row] for row in rows])
 
 
 def _spots(xyz: Floats, rows: list[int]) -> list[tuple[Floats, list[int]]]:
@@ -106,11 +127,10 @@ def clean(table: Places) -> tuple[Cleaned, Report]:
         spots += (agreed := _spots(xyz, rows))
         outvoted = set(rows).difference(*(members for _, members in agreed))
         report.drop("far from the other rows of the same address", lines[list(outvoted)].tolist())
-    report.places = len(spots)
-    cleaned = Cleaned(
+    report.kept = [[table.lines[row] for row in rows] for _, rows in spots]
+    cleaned = Cleaned.of(
         texts=[texts[rows[0]] for _, rows in spots],
         shown=[shown[rows[0]] for _, rows in spots],
         xyz=np.array([centre for centre, _ in spots]).reshape(-1, 3),
-        lines=[lines[rows].tolist() for _, rows in spots],
     )
     return cleaned, report

@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from hagm_sdk.geo import Floats
 from hagm_sdk.text.parse import Address, place_names
@@ -30,6 +31,7 @@ SAME_PLACE_M = 200.0
 """Fixes of one text that lie further apart than this are of different places, or wrong."""
 
 _MOST_SUB_NUMBERS = 40
+_RANKS = _MOST_SUB_NUMBERS + 1
 _LETTERS = frozenset("abcdefgh")
 
 
@@ -41,7 +43,7 @@ def rank(number: int, suffix: str) -> int:
     return 0 if sub > _MOST_SUB_NUMBERS or (number > 10 and sub > number) else sub  # A range.
 
 
-def connected(xyz: Floats, gap_m: float) -> list[list[int]]:
+def _connected(xyz: Floats, gap_m: float) -> list[list[int]]:
     """Groups of points that are linked by steps of about `gap_m` or less."""
     if np.ptp(xyz, axis=0).max() < gap_m:
         return [list(range(len(xyz)))]
@@ -62,6 +64,12 @@ def connected(xyz: Floats, gap_m: float) -> list[list[int]]:
     return groups
 
 
+def places_agree(one: Address, other: Address) -> bool:
+    """Whether two addresses may be in one town: one's place names are all among the other's."""
+    names, others = set(place_names(one)), set(place_names(other))
+    return names <= others or others <= names
+
+
 def _by_town(rows: list[int], addresses: Sequence[Address], xyz: Floats) -> list[list[int]]:
     """Split what is really the streets of two towns: the same numbers, at different places."""
     first: dict[tuple[int, str], int] = {}
@@ -69,8 +77,7 @@ def _by_town(rows: list[int], addresses: Sequence[Address], xyz: Floats) -> list
     for row in rows:
         twin = first.setdefault(addresses[row].plate, row)
         if twin != row and math.dist(xyz[row], xyz[twin]) > SAME_PLACE_M:
-            one, other = (set(place_names(addresses[at])) for at in (row, twin))
-            clashes += not (one <= other or other <= one)
+            clashes += not places_agree(addresses[row], addresses[twin])
     if clashes <= len(rows) / 20:
         return [rows]
     by_town = defaultdict(list)
@@ -88,18 +95,9 @@ def group_by_street(addresses: Sequence[Address], xyz: Floats) -> list[list[int]
     return [
         street
         for rows in by_name.values()
-        for group in connected(xyz[rows], SAME_STREET_M)
+        for group in _connected(xyz[rows], SAME_STREET_M)
         for street in _by_town([rows[member] for member in group], addresses, xyz)
     ]
-
-
-class Door(NamedTuple):
-    """A house number on a street."""
-
-    number: int
-    rank: int
-    point: Point
-    row: int
 
 
 class Estimate(NamedTuple):
@@ -108,70 +106,132 @@ class Estimate(NamedTuple):
     point: Point
     slack_m: float
     """How far off it may well be."""
-    nearest: Door
+    nearest: int
+    """The row of the nearest door."""
 
 
 def _along(start: Point, end: Point, share: float) -> list[float]:
-    return [a + share * (b - a) for a, b in zip(start, end, strict=True)]
+    (x, y, z), (to_x, to_y, to_z) = start, end
+    return [x + share * (to_x - x), y + share * (to_y - y), z + share * (to_z - z)]
 
 
-def _doors_apart(low: tuple[int, int], high: tuple[int, int]) -> float:
-    """How many doors on from one (number, rank) another comes, on one side of a street."""
-    return (high[0] - low[0]) / 2 + high[1] - (low[1] if low[0] == high[0] else 0)
+def _doors_apart(one: int, other: int) -> float:
+    """How many doors on from one key another comes, on one side of a street."""
+    low, high = (one, other) if one < other else (other, one)
+    if numbers := high // _RANKS - low // _RANKS:
+        return numbers / 2 + high % _RANKS
+    return high - low
 
 
-class Street:
-    """The doors of one street, odd and even sides apart."""
+def _in_order(keys: NDArray[np.int64], xyz: Floats) -> NDArray[np.intp]:
+    """The rows by key, and those of one key by their points. Only ties need the slower sort."""
+    order = np.argsort(keys, kind="stable")
+    repeats = np.diff(keys[order], prepend=-1, append=-1) == 0
+    tied = repeats[:-1] | repeats[1:]
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((*xyz[rows].T[::-1], keys[rows]))]
+    return order
 
-    def __init__(self, doors: Sequence[Door]) -> None:
-        self.doors = sorted(doors)
-        self.sides = [[door for door in self.doors if door.number % 2 == odd] for odd in (0, 1)]
 
-    def locate(self, number: int, sub: int = 0) -> Estimate:
+class Streets:
+    """The doors of all streets in one sorted array, so that no street needs an index of its own.
+
+    A door's key is its number and its rank in one integer. A side is a range of that array.
+
+    Args:
+        sizes: How many rows each street has. Its rows follow those of the street before.
+        numbers: The house number of each row.
+        ranks: The `rank` of each row.
+        xyz: The point of each row.
+    """
+
+    def __init__(
+        self, sizes: Sequence[int], numbers: ArrayLike, ranks: ArrayLike, xyz: Floats
+    ) -> None:
+        numbers = np.asarray(numbers, dtype=np.int64)
+        keys = numbers * _RANKS + np.asarray(ranks, dtype=np.int64)
+        sides = np.repeat(2 * np.arange(len(sizes), dtype=np.int64), sizes) + numbers % 2
+        order = _in_order(sides << 32 | keys, xyz)
+        self._xyz = xyz
+        # A memory view gives plain integers, several times as fast as an array gives its own.
+        self._rows, self._keys = order.data, keys[order].data
+        self._starts = np.searchsorted(sides[order], np.arange(2 * len(sizes) + 1)).tolist()
+
+    def _side(self, street: int, number: int) -> range:
+        side = 2 * street + number % 2
+        return range(self._starts[side], self._starts[side + 1])
+
+    def _point(self, door: int) -> Point:
+        return self._xyz[self._rows[door]].tolist()
+
+    def doors(self, street: int) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+        """The rows of a street and their house numbers, in the order of the numbers."""
+        both = slice(self._starts[2 * street], self._starts[2 * street + 2])
+        keys = np.asarray(self._keys[both])
+        order = keys.argsort(kind="stable")
+        return np.asarray(self._rows[both])[order], keys[order] // _RANKS
+
+    def listed(self, street: int, number: int, sub: int) -> list[int]:
+        """The rows of a street that have this number and rank."""
+        side, key = self._side(street, number), number * _RANKS + sub
+        first = bisect_left(self._keys, key, side.start, side.stop)
+        if first == side.stop or self._keys[first] != key:
+            return []
+        return self._rows[first : bisect_left(self._keys, key + 1, first, side.stop)].tolist()
+
+    def locate(self, street: int, number: int, sub: int = 0) -> Estimate:
         """The likeliest point of a door that is not listed."""
-        wanted = (number, sub)
-        side, opposite = self.sides[number % 2], self.sides[1 - number % 2]
-        if estimate := _interpolate(side, wanted):
+        side, key = self._side(street, number), number * _RANKS + sub
+        if estimate := self._interpolate(side, key):
             return estimate
+        opposite = self._side(street, number + 1)
         if not side:
-            estimate = _interpolate(opposite, wanted) or _extrapolate(opposite, wanted)
+            estimate = self._interpolate(opposite, key) or self._extrapolate(opposite, key)
             return estimate._replace(slack_m=estimate.slack_m + _STREET_WIDTH_M)
-        estimate = _extrapolate(side, wanted)
+        estimate = self._extrapolate(side, key)
         # Where the other side goes on further, it shows better than a straight line where to.
-        end = estimate.nearest
-        if abs(number - end.number) > _NEAR_NUMBERS and (across := _interpolate(opposite, wanted)):
-            facing = _interpolate(opposite, end[:2]) or _extrapolate(opposite, end[:2])
-            points = zip(across.point, end.point, facing.point, strict=True)
+        end = self._inward(side, key)[0]
+        last = self._keys[end]
+        far = abs(number - last // _RANKS) > _NEAR_NUMBERS
+        if far and (across := self._interpolate(opposite, key)):
+            facing = self._interpolate(opposite, last) or self._extrapolate(opposite, last)
+            points = zip(across.point, self._point(end), facing.point, strict=True)
             point = [there + own - other for there, own, other in points]
-            return Estimate(point, min(estimate.slack_m, across.slack_m + _STREET_WIDTH_M), end)
+            slack = min(estimate.slack_m, across.slack_m + _STREET_WIDTH_M)
+            return Estimate(point, slack, estimate.nearest)
         return estimate
 
+    def _interpolate(self, side: range, key: int) -> Estimate | None:
+        high = bisect_left(self._keys, key, side.start, side.stop)
+        if not side.start < high < side.stop:
+            return None
+        low = high - 1
+        behind, ahead = _doors_apart(self._keys[low], key), _doors_apart(key, self._keys[high])
+        share = behind / (behind + ahead)
+        start, end = self._point(low), self._point(high)
+        slack = math.dist(start, end) * math.sqrt(share * (1 - share))
+        return Estimate(_along(start, end, share), slack, self._rows[low if share <= 0.5 else high])
 
-def _interpolate(side: list[Door], wanted: tuple[int, int]) -> Estimate | None:
-    index = bisect_left(side, wanted)
-    if not 0 < index < len(side):
-        return None
-    low, high = side[index - 1], side[index]
-    behind, ahead = _doors_apart(low[:2], wanted), _doors_apart(wanted, high[:2])
-    share = behind / (behind + ahead)
-    slack = math.dist(low.point, high.point) * math.sqrt(share * (1 - share))
-    return Estimate(_along(low.point, high.point, share), slack, low if share <= 0.5 else high)
+    def _inward(self, side: range, key: int) -> range:
+        """A side's doors, from the end that `key` lies past."""
+        return side if key <= self._keys[side.start] else side[::-1]
 
-
-def _extrapolate(side: list[Door], wanted: tuple[int, int]) -> Estimate:
-    """Carry on past the first or last door at the pace of the few before it."""
-    inward = side[:_PACE_DOORS] if wanted <= side[0][:2] else side[: -_PACE_DOORS - 1 : -1]
-    end = inward[0]
-    beyond = _doors_apart(*sorted([end[:2], wanted]))
-    others = [door for door in inward if door.number != end.number]
-    if not others:
-        return Estimate(end.point, _DOOR_WIDTH_M * (1 + beyond), end)
-    paces = [
-        (math.dist(end.point, door.point) / _doors_apart(*sorted([end[:2], door[:2]])), door)
-        for door in others
-    ]
-    pace, guide = sorted(paces)[(len(paces) - 1) // 2]
-    reach = min(pace, _LONGEST_PACE_M) * beyond
-    share = min(reach, _LONGEST_REACH_M) * _CAUTION / max(math.dist(end.point, guide.point), 1e-6)
-    slack = max(reach, _DOOR_WIDTH_M * beyond / 2) + _DOOR_WIDTH_M
-    return Estimate(_along(end.point, guide.point, -share), slack, end)
+    def _extrapolate(self, side: range, key: int) -> Estimate:
+        """Carry on past the first or last door at the pace of the few before it."""
+        keys = self._keys
+        end, *others = self._inward(side, key)[:_PACE_DOORS]
+        last, point = keys[end], self._point(end)
+        beyond = _doors_apart(last, key)
+        paces = [
+            (math.dist(point, self._point(door)) / _doors_apart(last, keys[door]), door)
+            for door in others
+            if keys[door] // _RANKS != last // _RANKS
+        ]
+        if not paces:
+            return Estimate(point, _DOOR_WIDTH_M * (1 + beyond), self._rows[end])
+        pace, door = sorted(paces)[(len(paces) - 1) // 2]
+        guide = self._point(door)
+        reach = min(pace, _LONGEST_PACE_M) * beyond
+        share = min(reach, _LONGEST_REACH_M) * _CAUTION / max(math.dist(point, guide), 1e-6)
+        slack = max(reach, _DOOR_WIDTH_M * beyond / 2) + _DOOR_WIDTH_M
+        return Estimate(_along(point, guide, -share), slack, self._rows[end])

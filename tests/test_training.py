@@ -12,6 +12,7 @@ from hagm_sdk.text.normalize import normalize_batch
 from hagm_sdk.text.parse import parse
 from hagm_train import Run, Settings, evaluate_run, fit, train
 from hagm_train.examples import Examples, missing_doors
+from hagm_train.made_up import MadeUp
 from hagm_train.noise import Noise
 
 
@@ -118,5 +119,5 @@ def test_noise_varies_the_text_and_makes_up_only_unknown_streets(language):
     addresses = examples_of(synthetic_town(8, language)).addresses
     noise, streets = Noise(addresses, seed=0), {address.street for address in addresses}
     assert len({noise.typed(addresses[0]) for _ in range(200)}) > 30
-    made_up = normalize_batch([noise.made_up(address) for address in addresses])
+    made_up = normalize_batch(list(map(MadeUp(addresses, noise).like, addresses)))
     assert streets.isdisjoint(parse(text).street for text in made_up)

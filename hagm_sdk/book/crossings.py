@@ -1,49 +1,64 @@
 """Where two streets cross, judging by the doors along them."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from hagm_sdk.geo import Floats, length
-from hagm_sdk.streets import Street
 
-_MOST_DOORS = 300
+MOST_DOORS = 300
+"""A sample of this many shows a street's course well enough."""
 _STRETCH_M = 150.0
+_FEWEST_DOORS = 6
 _FURTHEST_GAP_M = 400.0
 """Parks, campuses and bridges have no doors, so a street's last one may lie well short."""
 
 
-def _doors(street: Street) -> tuple[Floats, Floats]:
-    """The points of a street's doors, and 1 for each on the odd side."""
-    doors = street.doors[:: len(street.doors) // _MOST_DOORS + 1]
-    return np.array([door.point for door in doors]), np.array([door.number % 2.0 for door in doors])
+class Course(NamedTuple):
+    """The doors that show where a street runs."""
+
+    xyz: Floats
+    odd: NDArray[np.bool_]
 
 
-def _centre_line(xyz: Floats, odd: Floats, near: Floats) -> tuple[Floats, Floats] | None:
+def _closest(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """The point of each set that is nearest to the other set."""
+    rows, columns = one - one[0], other - one[0]  # Small numbers keep their squares precise.
+    squares = rows @ (-2 * columns.T)
+    squares += (rows * rows).sum(1, keepdims=True)
+    squares += (columns * columns).sum(1)
+    # A corner house has one point on both streets, so ties are common. Rounding must not pick.
+    first, second = np.divmod(np.flatnonzero(squares < squares.min() + 0.01), len(other))
+    best = length(one[first] - other[second]).argmin()
+    return one[first[best]], other[second[best]]
+
+
+def _centre_line(street: Course, near: Floats) -> tuple[Floats, Floats] | None:
     """A point on the middle of the street, and its direction, around `near`."""
-    away = length(xyz - near)
-    close = away <= max(_STRETCH_M, float(np.sort(away)[:6][-1]))
-    sides = [side for parity in (0, 1) if len(side := xyz[close & (odd == parity)])]
-    spread = np.concatenate([side - side.mean(0) for side in sides])
+    away = length(street.xyz - near)
+    close = away <= max(_STRETCH_M, np.sort(away)[:_FEWEST_DOORS][-1])
+    sides = [side for odd in (~street.odd, street.odd) if len(side := street.xyz[close & odd])]
+    middles = [side.sum(0) / len(side) for side in sides]
+    spread = np.concatenate([side - middle for side, middle in zip(sides, middles, strict=True)])
     _, extents, axes = np.linalg.svd(spread, full_matrices=False)
     if len(extents) < 2 or extents[0] < max(5, 2 * extents[1]):
         return None
-    return np.mean([side.mean(0) for side in sides], axis=0), axes[0]
+    return (middles[0] + middles[-1]) / 2, axes[0]
 
 
-def crossing(one: Street, other: Street) -> tuple[Floats, float] | None:
+def crossing(one: Course, other: Course) -> tuple[Floats, float] | None:
     """The crossing and how far off it may well be, or None for streets that do not meet."""
-    streets = _doors(one), _doors(other)
-    gaps = length(streets[0][0][:, None] - streets[1][0])
-    first, second = np.unravel_index(gaps.argmin(), gaps.shape)
-    gap = float(gaps[first, second])
+    ends = _closest(one.xyz, other.xyz)
+    gap = float(length(ends[0] - ends[1]))
     if gap > _FURTHEST_GAP_M:
         return None
-    ends = streets[0][0][first], streets[1][0][second]
     middle = (ends[0] + ends[1]) / 2
-    lines = [_centre_line(*street, end) for street, end in zip(streets, ends, strict=True)]
-    if lines[0] and lines[1] and abs(lines[0][1] @ lines[1][1]) < 0.95:
+    lines = _centre_line(one, ends[0]), _centre_line(other, ends[1])
+    if lines[0] and lines[1] and abs(cosine := lines[0][1] @ lines[1][1]) < 0.95:
         (start, along), (target, across) = lines[0], lines[1]
-        steps = np.linalg.lstsq(np.stack([along, -across], 1), target - start, rcond=None)[0]
-        meeting = start + steps[0] * along
+        steps = (target - start) @ (along - cosine * across) / (1 - cosine**2)
+        meeting = start + steps * along
         if length(meeting - middle) < gap + 80:
             return meeting, 10 + gap / 2
     for line, end in zip(lines, ends[::-1], strict=True):

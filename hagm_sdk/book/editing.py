@@ -3,19 +3,20 @@
 import hashlib
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
-from hagm_sdk.book.entries import FILE, Entries
+from hagm_sdk.book.entries import Entries, has_book
 from hagm_sdk.cleaning import Cleaned, Report, clean
 from hagm_sdk.crs import convert, stated
 from hagm_sdk.errors import FolderError, TableError
-from hagm_sdk.geo import Floats, to_latlon, to_xyz
+from hagm_sdk.geo import to_latlon, to_xyz
 from hagm_sdk.manifest import BUILT_IN, ModelFolder
-from hagm_sdk.streets import SAME_PLACE_M, SAME_STREET_M
+from hagm_sdk.streets import SAME_PLACE_M, SAME_STREET_M, places_agree
 from hagm_sdk.tables import Columns, read_places, read_texts
 from hagm_sdk.text.parse import Address, parse, place_names
 from hagm_sdk.text.privacy import places_only
@@ -28,44 +29,53 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _stored(entries: Entries) -> Cleaned:
-    return Cleaned(entries.texts, entries.shown, entries.xyz, [[]] * len(entries.texts))
-
-
-def _same_door(named: Address, stored: Address, apart_m: float | None) -> bool:
-    """Whether two wordings of one street and number are one door. A removal has no distance."""
-    one, other = set(place_names(named)), set(place_names(stored))
-    agree = one <= other or other <= one
-    if apart_m is None:
-        return agree
-    return apart_m < SAME_PLACE_M or (agree and (apart_m < SAME_STREET_M or bool(one and other)))
-
-
-def _named_rows(stored: Cleaned, texts: list[str], points: Floats | None) -> set[int]:
-    """The rows of `stored` that `texts` name, as they stand or in other words."""
-    addresses, wanted = list(map(parse, stored.texts)), set(texts)
-    doors = defaultdict(list)
-    for row, address in enumerate(addresses):
-        if _is_door(address):
-            doors[address.street, address.plate].append(row)
-    rows = {row for row, text in enumerate(stored.texts) if text in wanted}
-    for index, named in enumerate(map(parse, texts)):
-        twins = doors.get((named.street, named.plate), []) if _is_door(named) else []
-        away = [None if points is None else math.dist(points[index], stored.xyz[r]) for r in twins]
-        same = [
-            r
-            for r, metres in zip(twins, away, strict=True)
-            if _same_door(named, addresses[r], metres)
-        ]
-        # A short form that fits doors in several towns names none of them.
-        if points is not None or (same and np.ptp(stored.xyz[same], axis=0).max() < SAME_PLACE_M):
-            rows.update(same)
-    return rows
-
-
 def _is_door(address: Address) -> bool:
     """Shops that share a door are places of their own."""
     return address.number is not None and not (address.after if address.han else address.before)
+
+
+def _twins(stored: Cleaned, named: list[Address]) -> list[list[int]]:
+    """For each address, the stored doors that have its street and its plate."""
+    streets, doors = {address.street for address in named}, defaultdict(list)
+    for row, address in enumerate(stored.addresses):
+        if address.street in streets and _is_door(address):
+            doors[address.street, address.plate].append(row)
+    return [doors[door.street, door.plate] if _is_door(door) else [] for door in named]
+
+
+def _rows_of(stored: Cleaned, texts: list[str]) -> set[int]:
+    wanted = set(texts)
+    return {row for row, text in enumerate(stored.texts) if text in wanted}
+
+
+def _same_door(named: Address, stored: Address, apart_m: float) -> bool:
+    """Whether two wordings of one street and number are one door."""
+    both_name_a_town = bool(place_names(named) and place_names(stored))
+    return apart_m < SAME_PLACE_M or (
+        places_agree(named, stored) and (apart_m < SAME_STREET_M or both_name_a_town)
+    )
+
+
+def _replaced_rows(stored: Cleaned, added: Cleaned) -> set[int]:
+    """The rows of `stored` that `added` gives anew, as they stand or in other words."""
+    doors = zip(added.addresses, added.xyz, _twins(stored, added.addresses), strict=True)
+    return _rows_of(stored, added.texts) | {
+        row
+        for named, point, twins in doors
+        for row in twins
+        if _same_door(named, stored.addresses[row], math.dist(point, stored.xyz[row]))
+    }
+
+
+def _named_rows(stored: Cleaned, texts: list[str]) -> set[int]:
+    """The rows of `stored` that `texts` name, as they stand or in other words."""
+    rows, addresses = _rows_of(stored, texts), list(map(parse, texts))
+    for named, twins in zip(addresses, _twins(stored, addresses), strict=True):
+        same = [row for row in twins if places_agree(named, stored.addresses[row])]
+        # A short form that fits doors in several towns names none of them.
+        if same and np.ptp(stored.xyz[same], axis=0).max() < SAME_PLACE_M:
+            rows.update(same)
+    return rows
 
 
 @dataclass(frozen=True)
@@ -78,21 +88,17 @@ class Edits:
     @classmethod
     def of(cls, entries: Entries) -> "Edits":
         """The edits that a book has had."""
-        return cls(_stored(entries).take(entries.added), entries.removed)
+        texts = [entries.texts[row] for row in entries.added]
+        shown = [entries.shown[row] for row in entries.added]
+        return cls(Cleaned.of(texts, shown, entries.xyz[entries.added]), entries.removed)
 
     def applied_to(self, table: Cleaned) -> Entries:
         """The book of a table, with these edits. An added address replaces the table's."""
-        added, removed = self.added, set(self.removed)
-        gone = _named_rows(table, added.texts, added.xyz) if added.texts else set()
-        gone.update(
-            row
-            for row, text in enumerate(table.texts if removed else ())
-            if _digest(text) in removed
-        )
-        kept = table.take([row for row in range(len(table.texts)) if row not in gone])
-        both = kept + added
-        is_added = set(range(len(kept.texts), len(both.texts)))
-        return Entries.arrange(both.texts, both.shown, both.xyz, is_added, self.removed)
+        gone = _replaced_rows(table, self.added)
+        if removed := set(self.removed):
+            gone.update(row for row, text in enumerate(table.texts) if _digest(text) in removed)
+        kept = table.take(row for row in range(len(table)) if row not in gone)
+        return Entries.arrange(kept, self.added, self.removed)
 
 
 def _own_folder(model: str | Path) -> ModelFolder:
@@ -107,17 +113,16 @@ def book_lock(model: Path) -> FileLock:
     return FileLock(model.resolve().with_name(f".{model.resolve().name}.lock"))
 
 
-def _edit(folder: ModelFolder, texts: list[str], added: Cleaned) -> int:
-    """Take the places of `texts` out of the book and put `added` in. Returns how many went."""
+def _edit(folder: ModelFolder, going: Callable[[Cleaned], set[int]], added: Cleaned) -> int:
+    """Take the rows that `going` finds out of the book, put `added` in, and count the former."""
     with book_lock(folder.path):
-        has_book = folder.manifest.address_book or (folder.path / FILE).exists()
-        entries = Entries.read(folder.path) if has_book else Edits().applied_to(_NO_PLACES)
-        stored, own = _stored(entries), set(entries.added)
-        gone = _named_rows(stored, texts, added.xyz if added.texts else None)
-        kept = [row for row in range(len(stored.texts)) if row not in gone]
+        entries = Entries.read(folder.path) if has_book(folder) else Edits().applied_to(_NO_PLACES)
+        stored = Cleaned.of(entries.texts, entries.shown, entries.xyz)
+        gone = going(stored)
         removed = set(entries.removed) | {_digest(stored.texts[row]) for row in gone}
-        edits = Edits(stored.take([row for row in kept if row in own]) + added, sorted(removed))
-        edits.applied_to(stored.take([row for row in kept if row not in own])).write(folder.path)
+        own = stored.take(row for row in entries.added if row not in gone)
+        table = stored.take(sorted(set(range(len(stored))).difference(gone, entries.added)))
+        Edits(own + added, sorted(removed)).applied_to(table).write(folder.path)
     return len(gone)
 
 
@@ -136,11 +141,11 @@ def add_addresses(
         raise TableError(f"{table} has no address to add. {report}")
     if rows.crs and (crs or folder.manifest.crs):
         moved = convert(*to_latlon(places.xyz), rows.crs, stated(folder.manifest.crs))
-        places = Cleaned(places.texts, places.shown, to_xyz(*moved), places.lines)
-    return report, _edit(folder, places.texts, places)
+        places = replace(places, xyz=to_xyz(*moved))
+    return report, _edit(folder, lambda stored: _replaced_rows(stored, places), places)
 
 
 def remove_addresses(table: str | Path, model: str | Path, columns: Columns = Columns()) -> int:
     """Take a table's addresses out of the book, and return how many of them it held."""
     texts, _ = places_only(read_texts(Path(table), columns))
-    return _edit(_own_folder(model), texts, _NO_PLACES)
+    return _edit(_own_folder(model), lambda stored: _named_rows(stored, texts), _NO_PLACES)

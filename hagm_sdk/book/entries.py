@@ -11,15 +11,19 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from statistics import median
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folders import writing_file
 from hagm_sdk.geo import Floats, to_latlon, to_xyz
+from hagm_sdk.manifest import ModelFolder
 from hagm_sdk.streets import group_by_street
-from hagm_sdk.text.parse import Address, parse, place_names
+from hagm_sdk.text.parse import Address, place_names
+
+if TYPE_CHECKING:  # It brings in the table readers, which would slow every cold start.
+    from hagm_sdk.cleaning import Cleaned
 
 FILE = "address_book.jsonl"
 _UNITS_PER_DEGREE = 10_000_000
@@ -49,11 +53,10 @@ class Entries:
     """Digests of the texts that `hagm-sdk add --remove` took out."""
 
     @classmethod
-    def arrange(
-        cls, texts: list[str], shown: list[str], xyz: Floats, added: set[int], removed: list[str]
-    ) -> "Entries":
-        """Put places in the book's order. `added` holds indices of `texts`."""
-        addresses = list(map(parse, texts))
+    def arrange(cls, table: "Cleaned", added: "Cleaned", removed: list[str]) -> "Entries":
+        """Put a table's places, and those added to it, in the book's order."""
+        places = table + added
+        addresses, xyz = places.addresses, places.xyz
         order: list[int] = []
         streets = []
         for rows in group_by_street(addresses, xyz):
@@ -64,15 +67,15 @@ class Entries:
         order += [row for row, address in enumerate(addresses) if address.number is None]
         described = describe_places(addresses)
         return cls(
-            texts=[texts[row] for row in order],
-            shown=[shown[row] for row in order],
+            texts=[places.texts[row] for row in order],
+            shown=[places.shown[row] for row in order],
             xyz=xyz[order],
             streets=streets,
             numbers=[number for number, _ in plates],
             suffixes=[suffix for _, suffix in plates],
             described=[new for new, row in enumerate(order) if described[row]],
             stacked=_stacked(addresses, xyz),
-            added=[new for new, row in enumerate(order) if row in added],
+            added=[new for new, row in enumerate(order) if row >= len(table)],
             removed=removed,
         )
 
@@ -91,13 +94,24 @@ class Entries:
     @classmethod
     def read(cls, folder: Path) -> "Entries":
         """Read the book of a model folder."""
-        path = folder / FILE
-        header, _, body = (path.read_bytes() if path.is_file() else b"").partition(b"\n")
-        if hashlib.sha256(body).hexdigest().encode() not in header:
-            raise FolderError(f"{path} is missing or damaged. Copy or export the model again")
-        columns = {k: v for line in body.split(b"\n")[:-1] for k, v in json.loads(line).items()}
+        path, columns = folder / FILE, {}
+        try:
+            with path.open("rb", buffering=1 << 20) as file:
+                header = file.readline()
+                if hashlib.file_digest(file, "sha256").hexdigest().encode() not in header:
+                    raise FolderError(f"{path} is damaged. Copy or export the model again")
+                file.seek(len(header))
+                for line in file:
+                    columns |= json.loads(line)
+        except OSError as error:
+            raise FolderError(f"{path} cannot be read: {error.strerror}") from error
         lat, lon = np.array([columns.pop("lat_e7"), columns.pop("lon_e7")]) / _UNITS_PER_DEGREE
         return cls(**columns, xyz=to_xyz(lat, lon))
+
+
+def has_book(folder: ModelFolder) -> bool:
+    """Whether a model was exported with an address book, or has had one added since."""
+    return folder.manifest.address_book or (folder.path / FILE).exists()
 
 
 def _remarks(address: Address) -> list[str]:
@@ -125,4 +139,4 @@ def _stacked(addresses: list[Address], xyz: Floats) -> bool:
             if sibling := last_door.get(house := (address.street, address.number)):
                 apart.append(math.dist(sibling, point))
             last_door[house] = point
-    return bool(apart) and median(apart) < 1
+    return bool(apart) and float(np.median(apart)) < 1

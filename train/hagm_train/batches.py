@@ -12,6 +12,7 @@ from hagm_sdk.geo import to_latlon
 from hagm_sdk.text.normalize import normalize_batch
 from hagm_sdk.text.tokenizer import Tokenizer
 from hagm_train.examples import Examples, crossings, missing_doors
+from hagm_train.made_up import MadeUp
 from hagm_train.method import Batch
 from hagm_train.noise import Noise
 from hagm_train.settings import Recipe
@@ -34,6 +35,7 @@ class Batches:
     ) -> None:
         self.recipe, self.tokenizer, self.seed = recipe, tokenizer, seed
         self.noise = Noise(table.addresses, seed)
+        self.made_up = MadeUp(table.addresses, self.noise)
         most_implied = 2 * len(table) if recipe.implied_share else 0
         implied, crossed = missing_doors(table, most_implied, random.Random(seed)), crossings(table)
         self.examples = table + implied + crossed
@@ -67,7 +69,7 @@ class Batches:
         return cells.tolist()
 
     def _chunk(self, rows: np.ndarray, rng: np.random.Generator) -> Iterator[Batch]:
-        kinds = [self.noise.made_up, self.noise.vague, str, self.noise.typed]
+        kinds = [self.made_up.like, self.noise.vague, str, self.noise.typed]
         shares = np.cumsum([_MADE_UP_SHARE, _VAGUE_SHARE, _VERBATIM_SHARE])
         kind = np.searchsorted(shares, rng.random(len(rows)))
         addresses = self.examples.addresses

@@ -2,13 +2,13 @@
 
 import random
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from hagm_sdk.geo import Floats
-from hagm_sdk.streets import Door, Point, Street, group_by_street, rank
+from hagm_sdk.streets import Point, Streets, group_by_street, rank
 from hagm_sdk.text.parse import Address
 
 _MOST_SLACK_M = 60.0
@@ -38,11 +38,11 @@ class Examples:
         return Examples(self.addresses + other.addresses, np.concatenate([self.xyz, other.xyz]))
 
 
-def _skipped(street: Street) -> list[int]:
-    """The numbers in a street's gaps, and the next few past each end."""
+def _skipped(on_street: list[int]) -> list[int]:
+    """The numbers in the gaps between a street's sorted ones, and the next few past each end."""
     numbers: set[int] = set()
-    for side in filter(None, street.sides):
-        listed = [door.number for door in side]
+    sides = ([number for number in on_street if number % 2 == odd] for odd in (0, 1))
+    for listed in filter(None, sides):
         for low, high in pairwise([listed[0] - _PAST_THE_END, *listed, listed[-1] + _PAST_THE_END]):
             numbers.update(range(low + 2, high, 2) if high - low <= _LONGEST_GAP else ())
     return sorted(number for number in numbers if number > 0)
@@ -50,20 +50,17 @@ def _skipped(street: Street) -> list[int]:
 
 def missing_doors(table: Examples, most: int, rng: random.Random) -> Examples:
     """The house numbers that the table skips, placed by close neighbours."""
-    points = table.xyz.tolist()
+    groups = group_by_street(table.addresses, table.xyz)
+    rows = list(chain.from_iterable(groups))
+    plates = [table.addresses[row].plate for row in rows]
+    numbers, ranks = [number for number, _ in plates], list(starmap(rank, plates))
+    streets = Streets(list(map(len, groups)), numbers, ranks, table.xyz[rows])
     found = []
-    for rows in group_by_street(table.addresses, table.xyz):
-        addresses = [table.addresses[row] for row in rows]
-        street = Street(
-            [
-                Door(address.number or 0, rank(*address.plate), points[row], row)
-                for row, address in zip(rows, addresses, strict=True)
-            ]
-        )
-        for number in _skipped(street):
-            estimate = street.locate(number)
+    for street in range(len(groups)):
+        for number in _skipped(streets.doors(street)[1].tolist()):
+            estimate = streets.locate(street, number)
             if estimate.slack_m < _MOST_SLACK_M:
-                address = table.addresses[estimate.nearest.row]
+                address = table.addresses[rows[estimate.nearest]]
                 after = "" if address.han else address.after
                 found.append(
                     (address._replace(number=number, suffix="", after=after), estimate.point)

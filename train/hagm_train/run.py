@@ -127,7 +127,7 @@ class Run:
         """The table's places, held out or not."""
         texts, shown = self.places["text"].to_pylist(), self.places["shown"].to_pylist()
         xyz = to_xyz(self.places["lat"].to_numpy(), self.places["lon"].to_numpy())
-        return Cleaned(texts, shown, xyz, [[]] * len(texts))
+        return Cleaned.of(texts, shown, xyz)
 
     def network(self) -> Network:
         """The model in eager PyTorch, behind the same text handling as an exported one."""

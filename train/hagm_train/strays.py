@@ -1,6 +1,7 @@
 """Finding the points that a table has put in the wrong place."""
 
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from scipy.spatial import KDTree
 
 from hagm_sdk.cleaning import Cleaned, Report
 from hagm_sdk.geo import Floats, length
-from hagm_sdk.text.parse import Address, parse
+from hagm_sdk.text.parse import Address
 
 _NEIGHBOURS = 6
 _FAR_FROM_STREET_M = 1000.0
@@ -42,17 +43,15 @@ def _isolated(xyz: Floats) -> NDArray[np.bool_]:
 
 def without_strays(places: Cleaned, report: Report) -> Cleaned:
     """Drop the places that only one or two rows vouch for and that fit nowhere."""
-    unconfirmed = np.array([len(lines) <= 2 for lines in places.lines])
+    unconfirmed = np.array([len(lines) <= 2 for lines in report.kept])
     faults = {
-        "far from the rest of its street": _off_their_street(
-            list(map(parse, places.texts)), places.xyz
-        ),
+        "far from the rest of its street": _off_their_street(places.addresses, places.xyz),
         "far from all other addresses": _isolated(places.xyz),
     }
-    kept = np.ones(len(places.texts), dtype=bool)
+    kept = np.ones(len(places), dtype=bool)
     for reason, faulty in faults.items():
         rows = np.flatnonzero(kept & faulty & unconfirmed)
-        report.drop(reason, [line for row in rows for line in places.lines[row]])
+        report.drop(reason, [line for row in rows for line in report.kept[row]])
         kept[rows] = False
-    report.places = int(kept.sum())
+    report.kept = list(compress(report.kept, kept))
     return places.take(np.flatnonzero(kept).tolist())

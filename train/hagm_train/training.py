@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -24,7 +25,6 @@ from hagm_sdk.metrics import summarize
 from hagm_sdk.network import Network
 from hagm_sdk.tables import Columns, read_places
 from hagm_sdk.text.normalize import normalize_batch
-from hagm_sdk.text.parse import parse
 from hagm_sdk.text.tokenizer import Tokenizer
 from hagm_train import vocabulary
 from hagm_train.batches import Batches
@@ -54,8 +54,7 @@ def held_out_rows(texts: list[str], seed: int) -> np.ndarray:
 
 
 def _examples(places: Cleaned, chosen: np.ndarray) -> Examples:
-    rows = np.flatnonzero(chosen)
-    return Examples([parse(places.texts[row]) for row in rows], places.xyz[rows])
+    return Examples(list(compress(places.addresses, chosen)), places.xyz[chosen])
 
 
 def _start_encoder(
@@ -125,7 +124,7 @@ def _train_in(
         crs=crs,
         settings=asdict(settings),
         table_digest=digest,
-        cleaning=asdict(report),
+        cleaning=report.to_json(),
         history=[],
         cells=[] if settings.method == "hagm" else batches.keep_to_populated_cells(),
     )
