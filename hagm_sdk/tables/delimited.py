@@ -4,7 +4,7 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice, repeat
 from typing import TextIO
 
 from hagm_sdk.tables.columns import Columns, names_address
@@ -13,9 +13,10 @@ from hagm_sdk.tables.table import Row, Table, chunked
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # In a table of one column, a comma is part of the address.
+_BLOCK_LINES = 256  # The lists of so few rows are gone before the garbage collector wakes.
 
-# The line a record starts on, its cells (None if a quote is left open), and its text.
-_Record = tuple[int, list[str] | None, str]
+# A record's cells (None if a quote is left open), and its lines.
+_Record = tuple[list[str] | None, list[str]]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def read_delimited(stream: TextIO, columns: Columns, size: int) -> Table:
     head = list(islice(stream, HEAD_ROWS))
     trials = [_try_delimiter(head, delimiter, columns) for delimiter in _DELIMITERS]
     _, layout = max(trials, key=lambda trial: trial[0])
-    rows = _rows(chain(head[layout.header_end :], stream), layout)
+    rows = chain.from_iterable(_blocks(chain(head[layout.header_end :], stream), layout))
     return Table(layout.names, chunked(rows, len(layout.names)), size - layout.header_end)
 
 
@@ -40,8 +41,8 @@ def _try_delimiter(
     head: list[str], delimiter: str, columns: Columns
 ) -> tuple[tuple[int, ...], _Layout]:
     """How well `delimiter` explains the first lines, and the layout that it gives."""
-    records = list(_records(head, delimiter))
-    rows = [cells or [] for _, cells, _ in records]
+    records = list(_records(head, iter(()), delimiter))
+    rows = [cells or [] for cells, _ in records]
     at = find_header(rows, columns)
     names, body = rows[at], [row for row in rows[at + 1 :] if row]
     width = len(names)
@@ -51,60 +52,83 @@ def _try_delimiter(
     layout = _Layout(
         delimiter if width > 1 else _NO_DELIMITER,
         spaced,
-        header_end=records[at + 1][0] - 1 if at + 1 < len(records) else len(head),
+        header_end=sum(len(lines) for _, lines in records[: at + 1]),
         names=[name.lstrip(" ") for name in names] if spaced else names,
         trailing=overhanging > fitting,
     )
     return (names_address(names, columns), width > 1, fitting + overhanging, width), layout
 
 
-def _rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
+def _blocks(lines: Iterator[str], layout: _Layout) -> Iterator[Iterable[Row]]:
+    """The rows of each few lines. Only lines that are not all regular are taken one by one."""
+    width, number = len(layout.names), layout.header_end + 1
+    while block := list(islice(lines, _BLOCK_LINES)):
+        if regular := _regular(block, layout):
+            yield zip(count(number), regular, repeat(None))
+            number += len(block)
+            continue
+        rows = []
+        for cells, own in _records(block, lines, layout.delimiter, layout.spaced, width):
+            if row := _fitted(number, cells, "".join(own), layout):
+                rows.append(row)
+            number += len(own)
+        yield rows
+
+
+def _reader(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+
+
+def _regular(block: list[str], layout: _Layout) -> list[list[str]] | None:
+    """The cells of each line, if every line is one row of the header's width."""
+    try:
+        rows = list(_reader(block, layout.delimiter, layout.spaced))
+    except csv.Error:
+        return None
+    return rows if list(map(len, rows)) == [len(layout.names)] * len(block) else None
+
+
+def _fitted(line: int, cells: list[str] | None, text: str, layout: _Layout) -> Row | None:
+    """A record as a row of the header's width, or None for a blank line."""
     width = len(layout.names)
-    records = _records(lines, layout.delimiter, layout.spaced, width, layout.header_end)
-    for line, cells, text in records:
-        if cells is not None and len(cells) == width:
-            yield line, cells, None
-        elif not text.strip():
-            if width == 1:  # That is how an empty cell is saved when there is one column.
-                yield line, [""], None
-        elif cells and layout.trailing and cells[width:] == [""]:
-            yield line, cells[:width], None
-        else:
-            why = f"expected {width} cells, found {len(cells)}" if cells else "a quote is left open"
-            # Only the first cell, often an id, is surely in its own column.
-            kept = [cells[0] if cells else "", *[""] * (width - 1)]
-            yield line, kept, f"{why}: {text.rstrip()}"
+    if cells is not None and len(cells) == width:
+        return line, cells, None
+    if not text.strip():  # In a table of one column, that is how an empty cell is saved.
+        return (line, [""], None) if width == 1 else None
+    if cells and layout.trailing and cells[width:] == [""]:
+        return line, cells[:width], None
+    why = f"expected {width} cells, found {len(cells)}" if cells else "a quote is left open"
+    # Only the first cell, often an id, is surely in its own column.
+    return line, [cells[0] if cells else "", *[""] * (width - 1)], f"{why}: {text.rstrip()}"
 
 
 def _records(
-    lines: Iterable[str], delimiter: str, spaced: bool = False, width: int = 0, skipped: int = 0
+    block: list[str], rest: Iterator[str], delimiter: str, spaced: bool = False, width: int = 0
 ) -> Iterator[_Record]:
-    """Split lines into records. A stray quote costs its own line, not the lines it runs over."""
-    source, again, held = iter(lines), deque[str](), list[str]()
+    """Split lines into records, drawing on `rest` to finish the last.
+
+    A stray quote costs its own line, not the lines it runs over.
+    """
+    waiting, held = deque(block), list[str]()
 
     def feed() -> Iterator[str]:
-        while line := (again.popleft() if again else next(source, "")):
+        while line := (waiting.popleft() if waiting else next(rest, "") if held else ""):
             held.append(line)
             yield line
 
     def is_whole_row(line: str) -> bool:
         return '"' not in line and line.count(delimiter) + 1 == width
 
-    number = skipped + 1
-    while True:
-        reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    while waiting:
         try:
-            for cells in reader:
+            for cells in _reader(feed(), delimiter, spaced):
                 if len(held) > 1 and len(cells) != width and any(map(is_whole_row, held[1:])):
                     raise csv.Error("two stray quotes have joined several rows")
-                yield number, cells, "".join(held)
-                number += len(held)
-                held.clear()
-            return
+                yield cells, held
+                held = []
         except csv.Error:
             text = held[0]
             paired = text.count('"') % 2 == 0  # As in `"Sunrise" Plaza`: they are the cell's own.
-            yield number, text.rstrip("\r\n").split(delimiter) if paired else None, text
-            number += 1
-            again.extendleft(reversed(held[1:]))
-            held.clear()
+            yield text.rstrip("\r\n").split(delimiter) if paired else None, [text]
+            waiting.extendleft(reversed(held[1:]))
+            held = []

@@ -56,5 +56,5 @@ def _table(sheet: CalamineSheet, columns: Columns) -> Table:
 def _value(cell: Any) -> Any:
     """What the user sees in a cell. Excel stores even a long id as a float."""
     if isinstance(cell, float) and cell.is_integer():
-        return int(Decimal(repr(cell)))
+        return int(cell) if abs(cell) < 2**53 else int(Decimal(repr(cell)))
     return cell.value if isinstance(cell, CellError) else cell

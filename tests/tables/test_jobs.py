@@ -134,6 +134,14 @@ def test_a_workbooks_cells_keep_their_types(tmp_path):
     assert list(written[:9]) == [*row, 30.001, 120]
 
 
+def test_a_workbook_gets_numbers_only_where_it_holds_them_exactly(tmp_path):
+    cells = [10**15 - 1, -(10**15), Decimal("1.5"), Decimal("1.000000000000001"), float("inf")]
+    columns = {f"c{i}": [cell] for i, cell in enumerate(cells)}
+    pq.write_table(pa.table(columns | {"address": ["1 Elm Way"]}), tmp_path / "in.parquet")
+    _, written = openpyxl.load_workbook(run(tmp_path / "in.parquet", "out.xlsx")).active.values
+    assert written[:5] == (10**15 - 1, "-1000000000000000", 1.5, "1.000000000000001", "inf")
+
+
 @pytest.fixture
 def typed(tmp_path):
     """A Parquet file of the types that other formats find hard."""

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from unittest import mock
 
 import openpyxl
 import pyarrow as pa
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.errors import TableError
-from hagm_sdk.tables import Columns, read_places, read_texts, text_file
+from hagm_sdk.tables import Columns, delimited, read_places, read_texts, text_file
 from hagm_sdk.tables.reader import open_table
 
 HEADER = ["地址", "lat", "lon"]
@@ -204,3 +205,18 @@ def test_whatever_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimi
     path.write_bytes(content.getvalue().encode())
     with open_table(path, Columns(encoding="utf-8")) as table:
         assert [list(row) for row in table.rows()] == rows
+
+
+@given(
+    pieces=st.lists(st.sampled_from(["1,a\n", '2,"a,b"\r\n', '"', ",", "\n", "a"]), max_size=30),
+    block_lines=st.integers(1, 5),
+)
+def test_rows_do_not_depend_on_where_a_block_of_lines_ends(pieces, block_lines):
+    def read():
+        stream = io.StringIO("".join(["id,address\n", *pieces]), newline="")
+        return list(delimited.read_delimited(stream, Columns(), 0).chunks)
+
+    with mock.patch.object(delimited, "_regular", return_value=None):
+        one_by_one = read()
+    with mock.patch.object(delimited, "_BLOCK_LINES", block_lines):
+        assert read() == one_by_one

@@ -7,7 +7,6 @@ from hagm_sdk.errors import ConfigError
 from hagm_sdk.tables.table import STANDARD_STREAM, Table
 from hagm_sdk.tables.writers.arrow import write_delimited, write_parquet
 from hagm_sdk.tables.writers.json_text import write_geojson, write_json_lines
-from hagm_sdk.tables.writers.workbook import write_excel
 
 FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl", "geojson")
 
@@ -32,6 +31,8 @@ def write_table(
         case "csv" | "tsv":
             write_delimited(stream, table, "," if format == "csv" else "\t", bom)
         case "xlsx":
+            from hagm_sdk.tables.writers.workbook import write_excel
+
             write_excel(stream, table)
         case "parquet":
             write_parquet(stream, table)

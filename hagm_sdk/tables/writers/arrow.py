@@ -6,20 +6,22 @@ from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from hagm_sdk.tables.table import Column, Table, as_text, as_values
 
 
 def write_delimited(stream: BinaryIO, table: Table, delimiter: str, bom: bool) -> None:
     """Write UTF-8, which Excel recognizes only after a byte-order mark."""
-    stream.write(codecs.BOM_UTF8 * bom + _lines([[name] for name in table.names], delimiter))
+    stream.write(codecs.BOM_UTF8 * bom)
+    _write_lines(stream, [[name] for name in table.names], delimiter)
     for chunk in table.chunks:
-        stream.write(_lines(chunk.columns, delimiter))
+        _write_lines(stream, chunk.columns, delimiter)
 
 
 def write_parquet(stream: BinaryIO, table: Table) -> None:
     """Arrow columns keep their types. The others, whose cells may differ in type, become text."""
+    import pyarrow.parquet as pq
+
     names = table.distinct_names()
     batches = (
         pa.record_batch([_array(column) for column in chunk.columns], names)
@@ -32,24 +34,22 @@ def write_parquet(stream: BinaryIO, table: Table) -> None:
             writer.write_batch(batch)
 
 
-def _lines(columns: Sequence[Column], delimiter: str) -> bytes:
+def _write_lines(stream: BinaryIO, columns: Sequence[Column], delimiter: str) -> None:
     """Arrow's own CSV writer quotes every text, which trips `cut` and `diff`. This seldom does."""
     cells = [_quoted(_strings(column), delimiter) for column in columns]
     rows = pc.binary_join_element_wise(*cells, delimiter)
-    return _concatenated(pc.binary_join_element_wise(rows, "\n", ""))
-
-
-def _concatenated(texts: pa.Array) -> bytes:
-    as_one_list = pa.ListArray.from_arrays([0, len(texts)], texts)
-    return pc.binary_join(as_one_list, "").cast(pa.binary())[0].as_py()
+    if len(rows):
+        text = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")[0]
+        stream.writelines([text.as_buffer(), b"\n"])
 
 
 def _quoted(cells: pa.Array, delimiter: str) -> pa.Array:
     special = f'{delimiter}"\r\n'
-    characters = _concatenated(cells)
+    characters = bytes(cells.buffers()[2] or b"")
     if not any(byte in characters for byte in special.encode()):
         return cells
-    wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    escaped = pc.replace_substring(cells, '"', '""') if b'"' in characters else cells
+    wrapped = pc.binary_join_element_wise('"', escaped, '"', "")
     return pc.if_else(pc.match_substring_regex(cells, f"[{special}]"), wrapped, cells)
 
 

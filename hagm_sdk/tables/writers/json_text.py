@@ -7,6 +7,8 @@ from typing import Any, BinaryIO
 
 from hagm_sdk.tables.table import Table, as_text
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=as_text)
+
 
 def write_json_lines(stream: BinaryIO, table: Table) -> None:
     """Write one object per row."""
@@ -36,4 +38,4 @@ def _records(table: Table) -> Iterator[dict[str, Any]]:
 
 
 def _json(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False, default=as_text).encode()
+    return _ENCODER.encode(value).encode()

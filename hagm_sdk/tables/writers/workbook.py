@@ -3,6 +3,7 @@
 import datetime
 import math
 import tempfile
+from collections.abc import Callable
 from decimal import Decimal
 from itertools import chain
 from typing import Any, BinaryIO
@@ -19,6 +20,12 @@ _DATE_FORMATS = {
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
 }
+_IS_EXACT: dict[type, Callable[[Any], bool]] = {
+    float: math.isfinite,
+    int: lambda number: abs(number) < 10**_CELL_DIGITS,
+    Decimal: lambda number: len(number.as_tuple().digits) <= _CELL_DIGITS,
+}
+"""Whether Excel holds a number exactly. It would round a long id."""
 
 
 def write_excel(stream: BinaryIO, table: Table) -> None:
@@ -32,33 +39,30 @@ def write_excel(stream: BinaryIO, table: Table) -> None:
         dates = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
         quoted = book.add_format({"quote_prefix": True})  # It stays text when edited, too.
 
-        def write(row: int, column: int, cell: Any) -> None:
-            if isinstance(cell, bool):
-                sheet.write_boolean(row, column, cell)
-            elif _is_excel_number(cell):
-                sheet.write_number(row, column, cell)
-            elif type(cell) in dates and _is_excel_date(cell):
-                sheet.write_datetime(row, column, cell, dates[type(cell)])
-            elif len(text := as_text(cell)) > _CELL_CHARACTERS:
+        def write_text(row: int, column: int, text: str) -> None:
+            if len(text) > _CELL_CHARACTERS:
                 raise _too_much_for_excel(
                     f"row {row + 1} has a cell of over {_CELL_CHARACTERS:,} characters"
                 )
-            elif text:
+            if text:
                 sheet.write_string(row, column, text, quoted if text[0] in "=+-@" else None)
 
         for row, cells in enumerate(chain([table.names], table.rows())):
             if row == _SHEET_ROWS:
                 raise _too_much_for_excel(f"a sheet holds {_SHEET_ROWS:,} rows")
             for column, cell in enumerate(cells):
-                write(row, column, cell)
+                kind = type(cell)
+                if kind is str:
+                    write_text(row, column, cell)
+                elif kind in _IS_EXACT and _IS_EXACT[kind](cell):
+                    sheet.write_number(row, column, cell)
+                elif kind is bool:
+                    sheet.write_boolean(row, column, cell)
+                elif kind in dates and _is_excel_date(cell):
+                    sheet.write_datetime(row, column, cell, dates[kind])
+                elif cell is not None:
+                    write_text(row, column, as_text(cell))
         book.close()
-
-
-def _is_excel_number(cell: Any) -> bool:
-    """Whether Excel holds it exactly. It would round a long id."""
-    if isinstance(cell, int | Decimal):
-        return len(Decimal(cell).as_tuple().digits) <= _CELL_DIGITS
-    return isinstance(cell, float) and math.isfinite(cell)
 
 
 def _is_excel_date(cell: Any) -> bool:
