@@ -1,15 +1,18 @@
 """The stored place nearest to a point."""
 
-import math
 from itertools import product
 
 import numpy as np
 
 from hagm_sdk.geo import Floats, length
 
-_BOX_M = 100.0
-_AROUND = np.array(list(product((-1, 0, 1), (-1, 0, 1))))
-_STRIDES = np.array([1 << 40, 1 << 20, 1])
+_LEAST_BOX_M = 100.0
+_X, _Y = 1 << 40, 1 << 20
+"""What a step along each of these axes adds to a box's key. A step along z adds 1."""
+_RUNS = np.array(
+    [(x * _X + y * _Y - 1, x * _X + y * _Y + 2) for x, y in product((-1, 0, 1), repeat=2)]
+)
+"""The 27 boxes around a key, as nine ranges of keys."""
 
 
 class Nearest:
@@ -22,23 +25,24 @@ class Nearest:
     def _around(self, point: Floats, box_m: float) -> np.ndarray:
         """The rows in the 27 boxes around a point, which hold all within `box_m` of it."""
         if box_m not in self._grids:
-            boxes = (self.xyz // box_m).astype(np.int64) @ _STRIDES
-            order = np.argsort(boxes, kind="stable")
-            self._grids[box_m] = boxes[order], order
-        boxes, order = self._grids[box_m]
-        columns = (point // box_m).astype(np.int64) @ _STRIDES + _AROUND @ _STRIDES[:2]
-        starts, ends = np.searchsorted(boxes, [columns - 1, columns + 2]).tolist()
-        return np.concatenate([order[start:end] for start, end in zip(starts, ends, strict=True)])
+            keys = (self.xyz // box_m).astype(np.int64) @ (_X, _Y, 1)
+            order = np.argsort(keys, kind="stable")
+            self._grids[box_m] = keys[order], order
+        keys, order = self._grids[box_m]
+        x, y, z = (int(metres // box_m) for metres in point.tolist())
+        runs = keys.searchsorted(_RUNS + (x * _X + y * _Y + z)).tolist()
+        return np.concatenate([order[start:end] for start, end in runs])
 
     def find(self, point: Floats, within_m: float) -> tuple[int, float] | None:
         """The nearest row and its distance, if any lies `within_m`."""
-        box_m = _BOX_M
+        step = 0
         while True:
-            rows = self._around(point, box_m)
-            away = length(self.xyz[rows] - point)
-            nearest = float(away.min(initial=math.inf))
-            if nearest <= min(box_m, within_m):
-                return int(rows[away.argmin()]), nearest
-            if box_m >= within_m or not len(self.xyz):
+            box_m = _LEAST_BOX_M * 10 ** (step / 2)  # Every other size is a round number.
+            if len(rows := self._around(point, box_m)):
+                away = length(self.xyz.take(rows, axis=0) - point)
+                best = away.argmin()
+                if (nearest := away.item(best)) <= min(box_m, within_m):
+                    return rows.item(best), nearest
+            if not box_m < within_m or not len(self.xyz):
                 return None
-            box_m *= 8
+            step += 1
