@@ -2,14 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from hagm_sdk.cli import options
-from hagm_sdk.errors import require
+from hagm_sdk.errors import ConfigError, require
 from hagm_sdk.geocoder import Geocoder
+
+if TYPE_CHECKING:
+    from hagm_sdk.tables import Columns
 
 Report = Annotated[
     Path | None,
@@ -17,15 +20,12 @@ Report = Annotated[
 ]
 
 
+@options.with_columns
 def evaluate(
     table: options.Table,
     model: Annotated[str, Option(help="A model folder, a built-in model's name, or a run folder.")],
-    text: options.Text = None,
-    lat: options.Lat = None,
-    lon: options.Lon = None,
-    point: options.Point = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    *,
+    columns: "Columns",
     crs: options.Crs = None,
     backend: options.Backend = "auto",
     precision: options.Precision = None,
@@ -37,12 +37,15 @@ def evaluate(
     """Measure a model's errors on a table of addresses and their true coordinates."""
     from hagm_sdk import evaluation
     from hagm_sdk.report import check_report_path, write_report
-    from hagm_sdk.tables import Columns
 
     if report:
         check_report_path(report, overwrite)
-    columns = Columns(text or (), lat, lon, point, encoding, sheet)
     if (Path(model) / "run.json").exists():
+        if backend != "auto" or precision:
+            raise ConfigError(
+                f"{model} is a run, which only PyTorch can score. "
+                "Export it to use --backend or --precision"
+            )
         require("hagm_train", "train")
         import hagm_train
 

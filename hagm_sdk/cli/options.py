@@ -1,9 +1,15 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from hagm_sdk.tables import Columns
 
 Table = Annotated[Path, Argument(help="A CSV, TSV, Excel, Parquet or JSON Lines file.")]
 Text = Annotated[
@@ -27,3 +33,35 @@ AddressBook = Annotated[bool, Option(help="Use the table's addresses beside the 
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
+
+
+def _columns(
+    text: Text = None,
+    lat: Lat = None,
+    lon: Lon = None,
+    point: Point = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> "Columns":
+    from hagm_sdk.tables import Columns
+
+    return Columns(text or (), lat, lon, point, encoding, sheet)
+
+
+def with_columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the options that describe a table in the place of a command's parameter `columns`."""
+    shared = signature(_columns).parameters
+    parameters = [
+        option.replace(kind=Parameter.KEYWORD_ONLY)
+        for own in signature(command).parameters.values()
+        for option in (shared.values() if own.name == "columns" else [own])
+    ]
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        columns = _columns(**{name: given.pop(name) for name in shared})
+        command(columns=columns, **given)
+
+    expanded.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {option.name: option.annotation for option in parameters}
+    return expanded

@@ -1,7 +1,7 @@
 """`train`, and `town`, which makes something to train on."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -9,16 +9,16 @@ from typer import Argument, Option
 from hagm_sdk.cli import options
 from hagm_sdk.errors import require
 
+if TYPE_CHECKING:
+    from hagm_sdk.tables import Columns
 
+
+@options.with_columns
 def train(
     table: options.Table,
     out: Annotated[Path, Option(help="The run folder to write.")],
-    text: options.Text = None,
-    lat: options.Lat = None,
-    lon: options.Lon = None,
-    point: options.Point = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    *,
+    columns: "Columns",
     crs: options.Crs = None,
     preset: Literal["compact", "paper"] = "compact",
     encoder: Annotated[str | None, Option(help="A BERT-like model's hub name or folder.")] = None,
@@ -39,13 +39,12 @@ def train(
     """Train a model on a table of addresses and coordinates."""
     require("hagm_train", "train")
     import hagm_train
-    from hagm_sdk.tables import Columns
 
     hagm_train.train(
         table,
         out,
         hagm_train.Settings(preset, encoder, level, epochs, seed, method, ablation),
-        columns=Columns(text or (), lat, lon, point, encoding, sheet),
+        columns=columns,
         crs=crs,
         resume=resume,
         overwrite=overwrite,

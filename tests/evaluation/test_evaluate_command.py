@@ -90,3 +90,9 @@ def test_a_report_needs_a_fit_path(command, table, tmp_path, name, why):
 def test_projected_answers_are_not_taken_for_degrees(model_dir, table):
     with pytest.raises(ConfigError, match="degrees"):
         evaluate(table, Geocoder(model_dir, backend="cpu", to_crs="EPSG:3826"))
+
+
+@pytest.mark.parametrize("option", [("--backend", "cpu"), ("--precision", "int8")])
+def test_a_run_does_not_pass_for_a_back_end_or_a_precision(cli, run_dir, table, option):
+    with pytest.raises(ConfigError, match="Export it"):
+        cli("evaluate", table, "--model", run_dir, *option)
