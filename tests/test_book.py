@@ -3,15 +3,18 @@
 import random
 import shutil
 
+import numpy as np
 import pytest
 
 from hagm_export import export
 from hagm_export.calibration import calibrate
 from hagm_sdk import Geocoder
-from hagm_sdk.book.editing import add_addresses, remove_addresses
+from hagm_sdk.book.editing import Edits, add_addresses, remove_addresses
 from hagm_sdk.book.entries import describe_places
+from hagm_sdk.book.lookup import AddressBook
+from hagm_sdk.cleaning import Cleaned
 from hagm_sdk.errors import FolderError
-from hagm_sdk.geo import distance_m
+from hagm_sdk.geo import EARTH_RADIUS_M, distance_m
 from hagm_sdk.synthetic import Row, synthetic_town, write_rows
 from hagm_sdk.text.parse import parse
 from hagm_train import Settings, train
@@ -182,3 +185,45 @@ def test_a_square_with_no_number_is_its_middle(model, table):
     result = Geocoder(model).geocode("Coral Sq")
     assert error_m(result, Row("", 23.6005, 121.0005)) < 0.1
     assert result.radius_m > error_m(result, corners[0]) - 0.1
+
+
+def book_of(places):
+    """Places are normalized texts, with metres east and north of one corner."""
+    texts, east, north = map(list, zip(*places, strict=True))
+    xyz = np.column_stack([np.full(len(texts), EARTH_RADIUS_M), east, north])
+    return AddressBook(Edits().applied_to(Cleaned.of(texts, texts, xyz)))
+
+
+def test_a_door_is_placed_by_its_own_side_of_its_own_street():
+    book = book_of(
+        (f"{number} {name} st", 10 * number, north + 20 * (number % 2))
+        for name, north in (("oak", 0), ("elm", 100), ("ash", 200))
+        for number in (9, 2, 1, 10)
+    )
+    for text, point in {"4 elm st": [40, 100], "5 elm st": [50, 120]}.items():
+        [match] = book.find(parse(text)).matches
+        assert match.point[1:] == pytest.approx(point)
+    [past_the_end] = book.find(parse("11 elm st")).matches
+    assert (past_the_end.shown, past_the_end.point[2]) == ("9 elm st", 120)
+    assert past_the_end.point[1] > 90
+
+
+def test_streets_cross_where_their_centre_lines_do_even_at_a_slant():
+    steps = range(1, 20)
+    oak = [(f"{n} oak st", 10 * n, 8 * (-1) ** n) for n in steps]
+    elm = [(f"{n} elm st", 6 * n + 40 + 8 * (-1) ** n, 8 * n - 80) for n in steps]
+    [match] = book_of(oak + elm).find(parse("oak st & elm st")).matches
+    assert match.point[1:] == pytest.approx([100, 0])
+
+
+@pytest.mark.parametrize(
+    "text", ["青禾路3号", "青禾路与白鹭街交叉口", "3 oak st", "oak st & elm st"]
+)
+def test_a_book_with_no_numbered_door_finds_none(text):
+    assert book_of([("鲸鱼大厦", 0, 0)]).find(parse(text)).matches == []
+
+
+def test_a_lost_book_is_named(model):
+    (model / "address_book.jsonl").unlink()
+    with pytest.raises(FolderError, match=r"address_book\.jsonl cannot be read"):
+        Geocoder(model)

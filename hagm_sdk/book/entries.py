@@ -9,9 +9,10 @@ import json
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from io import BufferedReader, FileIO
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:  # It brings in the table readers, which would slow every cold
 FILE = "address_book.jsonl"
 _UNITS_PER_DEGREE = 10_000_000
 _USUAL_COUNT = 5
+_BUFFER_BYTES = 1 << 20
+"""A line is a whole column, of some megabytes."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +97,10 @@ class Entries:
     @classmethod
     def read(cls, folder: Path) -> "Entries":
         """Read the book of a model folder."""
-        path, columns = folder / FILE, {}
+        path = folder / FILE
+        columns: dict[str, Any] = {}
         try:
-            with path.open("rb", buffering=1 << 20) as file:
+            with BufferedReader(FileIO(path), _BUFFER_BYTES) as file:
                 header = file.readline()
                 if hashlib.file_digest(file, "sha256").hexdigest().encode() not in header:
                     raise FolderError(f"{path} is damaged. Copy or export the model again")
@@ -104,7 +108,9 @@ class Entries:
                 for line in file:
                     columns |= json.loads(line)
         except OSError as error:
-            raise FolderError(f"{path} cannot be read: {error.strerror}") from error
+            raise FolderError(
+                f"{path} cannot be read: {error.strerror}. Copy or export the model again"
+            ) from error
         lat, lon = np.array([columns.pop("lat_e7"), columns.pop("lon_e7")]) / _UNITS_PER_DEGREE
         return cls(**columns, xyz=to_xyz(lat, lon))
 
