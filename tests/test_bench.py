@@ -4,11 +4,13 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from hagm_bench.speed import measuring, workload
+from hagm_bench.speed import measuring, worker, workload
 from hagm_bench.speed.regressions import regressions
 from hagm_bench.speed.report import Report
+from hagm_bench.speed.untuned import UntunedLoop
 from hagm_sdk.cli import app
 from hagm_sdk.errors import ConfigError, TableError
+from hagm_sdk.geo import distance_m
 from hagm_sdk.manifest import ModelFolder
 from hagm_sdk.tables import Columns
 
@@ -25,7 +27,7 @@ def with_cpu(report, **figures):
 
 
 def test_every_contender_is_measured_or_has_a_reason(report):
-    assert {"pytorch-cpu fp32", "cpu fp32", "cpu int8", "defaults"} <= report.rows.keys()
+    assert {"pytorch-cpu fp32", "cpu fp32", "cpu int8", "no-book", "defaults"} <= report.rows.keys()
     assert {"cuda fp32", "tensorrt fp16", "tensorrt fp32"} <= {*report.rows, *report.skipped}
     for name, row in report.rows.items():
         assert list(row.rows_per_s) == ["16", "100"]
@@ -40,6 +42,17 @@ def test_parity_and_speed_up_are_against_pytorch(report):
     assert cpu.mean_change == pytest.approx(0, abs=1e-3)
     assert cpu.speedup_one == eager.p50_ms / cpu.p50_ms
     assert cpu.speedup_batch == cpu.rows_per_s["100"] / eager.rows_per_s["100"]
+
+
+def test_the_untuned_loop_is_a_fair_greedy_search(report, model_dir, town):
+    texts = [row.address for row in town[:300]]
+    *points, codes = UntunedLoop(ModelFolder.open(model_dir), threads=1)(texts)
+    task = worker.Task("cpu", None, str(model_dir), None, 0, 1, 1, texts, 0)
+    *ours, our_codes = worker.open_contender(task)(texts)
+    assert (codes == our_codes).all()
+    assert distance_m(*points, *ours).max() < 0.02
+    cpu, untuned = report.rows["cpu fp32"], report.rows["untuned-onnx"]
+    assert cpu.over_untuned_one == untuned.p50_ms / cpu.p50_ms
 
 
 def test_memory_is_the_contenders_own(report):

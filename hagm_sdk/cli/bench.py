@@ -20,6 +20,9 @@ def bench(
     ] = None,
     rows: Annotated[int, Option(help="The most texts to use, and the largest batch.")] = 4096,
     seconds: Annotated[float, Option(help="The time to spend on each figure.")] = 1.5,
+    beam_width: Annotated[
+        int | None, Option(help="For the bare network; 1 is greedy. Default: the model's.")
+    ] = None,
     threads: options.Threads = None,
     device: options.Device = 0,
     text: options.Text = None,
@@ -48,6 +51,7 @@ def bench(
         seconds=seconds,
         threads=threads,
         device=device,
+        beam_width=beam_width,
     )
     typer.echo(report.to_json() if as_json else report)
     if old and (found := regressions(old, report)):

@@ -17,7 +17,7 @@ import numpy as np
 
 from hagm_bench.speed import worker, workload
 from hagm_bench.speed.report import Report, Row
-from hagm_bench.speed.worker import DEFAULTS, EAGER_CPU, EAGER_GPU, Task
+from hagm_bench.speed.worker import ALONE, DEFAULTS, EAGER_CPU, EAGER_GPU, UNTUNED, Task
 from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.errors import BackendError, ConfigError
 from hagm_sdk.geo import Floats, distance_m
@@ -47,6 +47,7 @@ def bench(
     seconds: float = 1.5,
     threads: int | None = None,
     device: int = 0,
+    beam_width: int | None = None,
 ) -> Report:
     """Measure `model` on up to `rows` texts, beside eager PyTorch if its `run` is given."""
     if rows < 1 or seconds < 0:
@@ -60,7 +61,8 @@ def bench(
         else workload.from_vocabulary(folder, rows)
     )
     run = str(run) if run else None
-    task = Task("", None, str(folder.path), run, device, threads, work.texts, seconds)
+    width = folder.manifest.beam_width if beam_width is None else beam_width
+    task = Task("", None, str(folder.path), run, device, threads, width, work.texts, seconds)
     outcomes, skipped = _measure_all(task)
     reference = _EAGER if run else _CPU
     plain = {name: _row(found, outcomes[reference], work.truth) for name, found in outcomes.items()}
@@ -68,7 +70,7 @@ def bench(
         source=work.source,
         texts=len(work.texts),
         texts_digest=work.digest,
-        beam_width=folder.manifest.beam_width,
+        beam_width=width,
         threads=threads or usable_cores(),
         machine=f"{_processor()}, {platform.system()}, Python {platform.python_version()}",
         versions=_versions(),
@@ -83,6 +85,7 @@ def _measure_all(task: Task) -> tuple[dict[str, Outcome], dict[str, str]]:
     outcomes, skipped = {}, {}
     if task.run:
         outcomes[_EAGER] = _measure(_EAGER, task)
+    outcomes[UNTUNED] = _measure(UNTUNED, task)
     outcomes[_CPU] = _measure(_CPU, task)
     if task.run and _same_share(outcomes[_CPU], outcomes[_EAGER]) < 0.5:
         raise ConfigError(f"{task.model} was not exported from {task.run}: their answers differ")
@@ -93,8 +96,7 @@ def _measure_all(task: Task) -> tuple[dict[str, Outcome], dict[str, str]]:
             outcomes[name] = _measure(name, task)
         except BackendError as error:
             skipped[name] = str(error)
-    outcomes[DEFAULTS] = _measure(DEFAULTS, task)
-    return outcomes, skipped
+    return outcomes | {name: _measure(name, task) for name in (ALONE, DEFAULTS)}, skipped
 
 
 def _measure(name: str, task: Task) -> Outcome:
@@ -132,19 +134,23 @@ def _compared(name: str, rows: dict[str, Row], reference: str) -> Row:
     row, exact = rows[name], rows[reference]
     if name == DEFAULTS:
         return row
-    if row.median_m and row.mean_m and exact.median_m and exact.mean_m:
+    if name not in (*_ON_GPU, _EAGER_ON_GPU):
+        one, batch = _speedups(row, rows[UNTUNED])
+        row = replace(row, over_untuned_one=one, over_untuned_batch=batch)
+    if name != ALONE and row.median_m and row.mean_m and exact.median_m and exact.mean_m:
         row = replace(
             row,
             median_change=row.median_m / exact.median_m - 1,
             mean_change=row.mean_m / exact.mean_m - 1,
         )
     if eager := rows.get(_EAGER_ON_GPU if name in (*_ON_GPU, _EAGER_ON_GPU) else _EAGER):
-        row = replace(
-            row,
-            speedup_one=eager.p50_ms / row.p50_ms,
-            speedup_batch=row.bulk_rows_per_s / eager.bulk_rows_per_s,
-        )
+        one, batch = _speedups(row, eager)
+        row = replace(row, speedup_one=one, speedup_batch=batch)
     return row
+
+
+def _speedups(row: Row, other: Row) -> tuple[float, float]:
+    return other.p50_ms / row.p50_ms, row.bulk_rows_per_s / other.bulk_rows_per_s
 
 
 def _processor() -> str:

@@ -29,6 +29,9 @@ class Row:
     speedup_one: float | None = None
     """Over eager PyTorch on the same device."""
     speedup_batch: float | None = None
+    over_untuned_one: float | None = None
+    """The speed-up over the untuned ONNX Runtime loop."""
+    over_untuned_batch: float | None = None
 
     @property
     def bulk_rows_per_s(self) -> float:
@@ -69,13 +72,14 @@ class Report:
     def __str__(self) -> str:
         sizes = next(iter(self.rows.values())).rows_per_s
         speed = [["", "p50 ms", "p95", "p99", *(f"rows/s at {size}" for size in sizes)]]
-        speed[0] += ["x one", "x batch"]
+        speed[0] += ["x PyTorch", "x untuned"]
         parity = [["", "load s", "peak MB", "same token", "median m", "change", "mean m", "change"]]
         for name, row in self.rows.items():
             speed.append(
                 [name, *(f"{ms:.3f}" for ms in (row.p50_ms, row.p95_ms, row.p99_ms))]
                 + [f"{rate:,.0f}" for rate in row.rows_per_s.values()]
-                + [_cell(row.speedup_one, ".1f"), _cell(row.speedup_batch, ".1f")]
+                + [_pair(row.speedup_one, row.speedup_batch)]
+                + [_pair(row.over_untuned_one, row.over_untuned_batch)]
             )
             parity.append(
                 [
@@ -91,8 +95,9 @@ class Report:
             f"threads: {self.threads}\n{self.machine}; {versions}"
         )
         notes = [
-            f"Parity is against {self.reference}; x is the speed-up over PyTorch on one device.",
-            "`defaults` is Geocoder as it comes. The other rows are the model alone.",
+            f"Parity is against {self.reference}. x is the speed-up, for one text / in batches.",
+            "`untuned-onnx` is a plain greedy loop over ONNX Runtime's default sessions.",
+            "`no-book` and `defaults` are Geocoder itself. The other rows are the bare network.",
             *(f"Skipped {name}: {reason}" for name, reason in self.skipped.items()),
         ]
         return "\n\n".join([heading, _table(speed), _table(parity), "\n".join(notes)])
@@ -100,6 +105,10 @@ class Report:
 
 def _cell(value: float | None, style: str) -> str:
     return "-" if value is None else format(value, style)
+
+
+def _pair(one: float | None, batch: float | None) -> str:
+    return "-" if one is None else f"{one:.1f} / {batch:.1f}"
 
 
 def _table(lines: list[list[str]]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from hagm_bench.speed.untuned import UntunedLoop
 from hagm_sdk import Geocoder, cells
 from hagm_sdk.backends import open_backend
 from hagm_sdk.backends.cores import usable_cores
@@ -20,7 +21,8 @@ from hagm_sdk.network import Network
 from hagm_sdk.text.normalize import normalize_batch
 from hagm_sdk.text.tokenizer import Tokenizer
 
-EAGER_CPU, EAGER_GPU, DEFAULTS = "pytorch-cpu", "pytorch-cuda", "defaults"
+EAGER_CPU, EAGER_GPU, UNTUNED = "pytorch-cpu", "pytorch-cuda", "untuned-onnx"
+ALONE, DEFAULTS = "no-book", "defaults"
 _BATCH_SIZES = (16, 256)
 """A batch of all the texts is measured too."""
 
@@ -38,6 +40,7 @@ class Task:
     run: str | None
     device: int
     threads: int | None
+    beam_width: int
     texts: list[str]
     seconds: float
     """The time to spend on each figure."""
@@ -60,12 +63,16 @@ def _network(task: Task) -> Network:
     tokenizer = Tokenizer(
         model.file(TOKENIZER), manifest.window, manifest.pad_id, pooled=not task.threads
     )
-    return Network(tokenizer, backend, manifest.grid, manifest.beam_width)
+    return Network(tokenizer, backend, manifest.grid, task.beam_width)
 
 
-def _open(task: Task) -> Locate:
-    if task.backend == DEFAULTS:
-        geocoder = Geocoder(task.model, device=task.device, threads=task.threads)
+def open_contender(task: Task) -> Locate:
+    """Load what a task names."""
+    if task.backend == UNTUNED:
+        return UntunedLoop(ModelFolder.open(task.model), task.threads)
+    if task.backend in (ALONE, DEFAULTS):
+        book = task.backend == DEFAULTS
+        geocoder = Geocoder(task.model, device=task.device, threads=task.threads, address_book=book)
 
         def geocode(texts: Sequence[str]) -> tuple[Any, Any, None]:
             found = geocoder.geocode(texts[0]) if len(texts) == 1 else geocoder.geocode_batch(texts)
@@ -86,7 +93,7 @@ def _timed(locate: Locate, task: Task, size: int) -> Iterator[tuple[float, Any]]
     """The seconds and result of one call or more on `size` texts, until the time is up."""
     deadline = time.perf_counter() + task.seconds
     while True:
-        cells.centre.cache_clear()  # The texts come round again, and must seem new.
+        cells.anchors.cache_clear()  # The texts come round again, and must seem new.
         for start in range(0, len(task.texts) - size + 1, size):
             batch = task.texts[start : start + size]
             before = time.perf_counter()
@@ -110,7 +117,7 @@ def _peak_mb() -> float | None:
 
 def measure(task: Task, started: float) -> dict[str, Any]:
     """The contender's figures and answers. The process was asked for at the time `started`."""
-    locate = _open(task)
+    locate = open_contender(task)
     locate(task.texts[:1])
     load_s = time.time() - started
     throughput = {}
