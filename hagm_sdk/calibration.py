@@ -5,10 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from hagm_sdk.errors import FolderError
-from hagm_sdk.geo import Floats
 from hagm_sdk.localities import Localities
 from hagm_sdk.manifest import MANIFEST, ModelFolder
 
@@ -17,7 +14,8 @@ CLUES = 4
 MODEL_ALONE = "model_alone"
 """Stands for the source "model" where there is no book, which would take the easy rows."""
 SMALLEST_RADIUS_M = 3.0
-_LARGEST_LOG_RADIUS = math.log(2e7)
+_LARGEST_RADIUS_M = 2e7
+_SMALLEST_LOG_RADIUS, _LARGEST_LOG_RADIUS = math.log(SMALLEST_RADIUS_M), math.log(_LARGEST_RADIUS_M)
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,13 @@ class Calibration:
     radius: dict[str, list[float]] = field(default_factory=dict)
     """By source: the log of the radius is the first number, plus the others times the clues."""
 
-    def radii_m(self, sources: Sequence[str], clues: Sequence[Sequence[float]]) -> Floats:
-        """The radius of each answer."""
-        weights = np.array([self.radius[source] for source in sources]).reshape(-1, CLUES + 1)
-        log_radii = weights[:, 0] + (weights[:, 1:] * np.array(clues).reshape(-1, CLUES)).sum(1)
-        return np.maximum(np.exp(np.minimum(log_radii, _LARGEST_LOG_RADIUS)), SMALLEST_RADIUS_M)
+    def radius_m(self, source: str, clues: Sequence[float]) -> float:
+        """The radius of an answer."""
+        bias, a, b, c, d = self.radius[source]
+        log_radius = bias + a * clues[0] + b * clues[1] + c * clues[2] + d * clues[3]
+        if log_radius > _LARGEST_LOG_RADIUS:
+            return _LARGEST_RADIUS_M
+        return math.exp(log_radius) if log_radius > _SMALLEST_LOG_RADIUS else SMALLEST_RADIUS_M
 
     def to_json(self) -> dict[str, Any]:
         """The form that the manifest holds."""

@@ -3,7 +3,9 @@
 import functools
 import math
 import os
+import struct
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import s2sphere
@@ -17,6 +19,10 @@ Codes = NDArray[np.int64]
 LEVELS = range(8, 25)
 START = 1
 """The code of a cell of which nothing is spelt yet."""
+
+_FLAT_LEVEL = 15
+"""A cell of this level, about 280 m wide, is taken for a parallelogram."""
+_DEEPEST_BLOCK = 5
 
 
 def cell_at(lat: float, lon: float, level: int) -> s2sphere.CellId:
@@ -35,11 +41,39 @@ def edge_m(level: int) -> float:
     return EARTH_RADIUS_M * math.sqrt(4 * math.pi / (6 * 4**level))
 
 
-@functools.lru_cache(maxsize=1 << 17)
-def centre(cell_id: int) -> tuple[float, float, float]:
-    """The unit vector of a cell's centre."""
-    point = s2sphere.CellId(cell_id).to_point()
-    return point[0], point[1], point[2]
+def token_within(lat: float, lon: float, radius_m: float, finest: int) -> str:
+    """The token of the smallest cell around a point that is half as wide as a radius, or more."""
+    level = math.floor(math.log2(2 * edge_m(0) / radius_m))
+    return cell_at(lat, lon, min(max(level, 0), finest)).to_token()
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def anchors(block: int, level: int) -> bytes:
+    """The centres of three corner cells of a block, as nine doubles, which are quick to join."""
+    depth, shift = _block_depth(level), 2 * (30 - level)
+    cells = ((block << 2 * depth) + position for position in _corners(depth))
+    points = (s2sphere.CellId((2 * cell + 1) << shift).to_point() for cell in cells)
+    return struct.pack(
+        "9d", *(EARTH_RADIUS_M * point[axis] for point in points for axis in range(3))
+    )
+
+
+def _block_depth(level: int) -> int:
+    """How many levels a block lies above its cells."""
+    return min(max(level - _FLAT_LEVEL, 0), _DEEPEST_BLOCK)
+
+
+def _corners(depth: int) -> list[int]:
+    """The Hilbert curve starts and ends in a corner, and passes one a third of the way along."""
+    return [0, 4**depth // 3, 4**depth - 1]
+
+
+@functools.cache
+def _mixes(depth: int) -> Floats:
+    """(cells, 1, 3): each cell of a block as a mix of the anchors, however the block is turned."""
+    leaves = (s2sphere.CellId(2 * position + 1) for position in range(4**depth))
+    plane = np.array([(*leaf.to_face_ij_orientation()[1:3], 1) for leaf in leaves], dtype=float)
+    return (plane @ np.linalg.pinv(plane[_corners(depth)]))[:, None]
 
 
 @dataclass(frozen=True)
@@ -90,8 +124,14 @@ class Grid:
         return self.shared + f"{code:x}"[1:]
 
     def centres(self, codes: Codes) -> Floats:
-        """The centres of complete codes in Earth-centred metres, shaped (*codes.shape, 3)."""
+        """The centres of complete codes in Earth-centred metres, shaped (*codes.shape, 3).
+
+        s2sphere takes microseconds for each cell, so it places only the corners of the blocks
+        that hold them. A block is flat enough to put its cells within 2 cm.
+        """
         offset = (int(self.shared or "0", 16) - 1) << 4 * self.steps
-        shift = 64 - 4 * self.digits
-        points = [centre((code + offset) << shift) for code in codes.ravel().tolist()]
-        return EARTH_RADIUS_M * np.array(points).reshape(*codes.shape, 3)
+        depth, marker_bits = _block_depth(self.level), 3 if self.level % 2 else 1
+        blocks, positions = np.divmod((codes.ravel() + offset) >> marker_bits, 4**depth)
+        corners = np.frombuffer(b"".join(map(anchors, blocks.tolist(), repeat(self.level))))
+        points = _mixes(depth).take(positions, 0) @ corners.reshape(-1, 3, 3)
+        return points.reshape(*codes.shape, 3)

@@ -38,10 +38,17 @@ def geometric_median(xyz: Floats, weights: Floats, soften_m: float = 5.0) -> Flo
     It starts from the most central point, so two far groups give one of them and never the
     empty ground between. Points within about `soften_m` of each other are simply averaged.
     """
-    apart = length(xyz[..., :, None, :] - xyz[..., None, :, :])
-    start = np.einsum("...ij,...j->...i", apart, weights).argmin(-1)
-    centre = np.take_along_axis(xyz, start[..., None, None], axis=-2)
-    for _ in range(2):
-        pull = weights / (length(xyz - centre) + soften_m)
-        centre = (pull / pull.sum(-1, keepdims=True))[..., None, :] @ xyz
-    return centre[..., 0, :]
+    local = (xyz - xyz[..., :1, :]).reshape(-1, *xyz.shape[-2:])
+    pulls = weights.reshape(len(local), 1, -1)
+    # Products give all the distances at once, where differences would take thrice the memory.
+    products = local @ local.transpose(0, 2, 1).copy()
+    squares = products.diagonal(0, 1, 2)
+    apart = np.sqrt(abs(squares[:, None] + squares[:, :, None] - 2 * products))
+    away = apart[np.arange(len(local))[:, None], (pulls @ apart).argmin(2)]
+    centre = _mean(local, pulls / (away + soften_m))
+    centre = _mean(local, pulls / (length(local - centre)[:, None] + soften_m))
+    return xyz[..., 0, :] + centre.reshape(*xyz.shape[:-2], 3)
+
+
+def _mean(points: Floats, weights: Floats) -> Floats:
+    return weights @ points / np.add.reduce(weights, -1, keepdims=True)

@@ -3,26 +3,26 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from hagm_sdk.backends import open_backend
-from hagm_sdk.backends.base import MAX_WIDTH
+from hagm_sdk.backends.base import WIDEST
 from hagm_sdk.book import entries
 from hagm_sdk.book.lookup import AddressBook
 from hagm_sdk.calibration import MODEL_ALONE, Calibration
 from hagm_sdk.candidates import distinct_places
-from hagm_sdk.cells import edge_m, tokens_at
+from hagm_sdk.cells import token_within
 from hagm_sdk.crs import NAMED, convert, parse_crs, stated
 from hagm_sdk.errors import ClosedError, ConfigError
 from hagm_sdk.geo import Floats, to_latlon, to_xyz
 from hagm_sdk.manifest import BUILT_IN, TOKENIZER, ModelFolder
 from hagm_sdk.network import Network
 from hagm_sdk.resolver import Answer, Resolver
-from hagm_sdk.results import Candidate, Result, Results, Source, Status
+from hagm_sdk.results import Candidate, Objects, Result, Results, Source, Status
 from hagm_sdk.text.normalize import MAX_CHARACTERS, normalize_batch
 from hagm_sdk.text.parse import parse
 from hagm_sdk.text.tokenizer import Tokenizer
@@ -37,6 +37,19 @@ _CHUNK_ROWS = 8192
 def _as_text(value: object) -> str:
     """None, NaN and their kin come out as words that the normalizer knows for placeholders."""
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _normalize(values: Sequence[object]) -> tuple[list[str], list[int]]:
+    """The normal form of each value, and the rows that are too long, whose form is ""."""
+    texts = [value if type(value) is str else _as_text(value) for value in values]
+    too_long = [row for row, text in enumerate(texts) if len(text) >= MAX_CHARACTERS]
+    for row in too_long:
+        texts[row] = ""
+    return normalize_batch(texts), too_long
+
+
+def _objects(values: Sequence[object]) -> Objects:
+    return np.fromiter(values, object, len(values))
 
 
 def _own_crs(recorded: str | None, given: str | None) -> str | None:
@@ -115,7 +128,8 @@ class Geocoder:
 
     def geocode(self, text: object) -> Result:
         """Geocode one address. Bad text gets a status, and raises nothing."""
-        return self._geocode([text])[0]
+        [status], [answer] = self._resolve([text])
+        return self._result(answer, self._radius_m(answer)) if answer else Result(status)
 
     async def geocode_async(self, text: object) -> Result:
         """`geocode`, off the event loop. Concurrent calls are merged into batches."""
@@ -145,17 +159,16 @@ class Geocoder:
             len(bbox) != 4 or (self.crs in (None, *NAMED) and max(map(abs, bbox[::2])) > 90)
         ):
             raise ConfigError(f"bbox must be (south, west, north, east), not {bbox}")
-        _, [normal] = self._normalize([text])
+        [normal], _ = _normalize([text])
         [answer] = self._resolver.resolve([normal])
         if answer is None:
             return []
-        points, probabilities = distinct_places(answer, self._network.guess([normal], MAX_WIDTH))
-        lat, lon = to_latlon(points)
-        [level] = self._levels(self._radii([answer]))
-        rows = zip(
-            *self._converted(lat, lon), tokens_at(lat, lon, int(level)), probabilities, strict=True
-        )
-        found = [Candidate(float(y), float(x), token, float(p)) for y, x, token, p in rows]
+        points, probabilities = distinct_places(answer, self._network.guess([normal], WIDEST))
+        radius_m = self._radius_m(answer)
+        found = [
+            Candidate(*self._place(point, radius_m), probability)
+            for point, probability in zip(points.tolist(), probabilities.tolist(), strict=True)
+        ]
         return [place for place in found if bbox is None or place.within(*bbox)][:k]
 
     def reverse(self, lat: float, lon: float, *, within_m: float = 1000) -> Result:
@@ -178,7 +191,7 @@ class Geocoder:
             return Result(Status.NOT_FOUND)
         row, metres = found
         answer = Answer(book.entries.xyz[row], Source.EXACT, (), book.entries.shown[row])
-        return self._tabulate([Status.OK], [answer], np.array([max(metres, 1.0)]))[0]
+        return self._result(answer, max(metres, 1.0))
 
     def close(self) -> None:
         """Free the model's memory, on the GPU too. Any later call raises `ClosedError`."""
@@ -217,54 +230,49 @@ class Geocoder:
         if self._closed:
             raise ClosedError
 
-    @staticmethod
-    def _normalize(values: Sequence[object]) -> tuple[list[bool], list[str]]:
-        """Which values are too long, and the normal form of each: "" for those too."""
-        texts = [value if type(value) is str else _as_text(value) for value in values]
-        too_long = [len(text) >= MAX_CHARACTERS for text in texts]
-        if any(too_long):
-            texts = ["" if len(text) >= MAX_CHARACTERS else text for text in texts]
-        return too_long, normalize_batch(texts)
-
-    def _geocode(self, values: Sequence[object]) -> Results:
+    def _resolve(self, values: Sequence[object]) -> tuple[list[Status], list[Answer | None]]:
         self._check_open()
-        too_long, texts = self._normalize(values)
+        texts, too_long = _normalize(values)
         answers = self._resolver.resolve(texts)
-        ok, not_found = Status.OK, Status.NOT_FOUND
+        ok, not_found, empty = Status.OK, Status.NOT_FOUND, Status.EMPTY
         status = [
-            ok if answer else not_found if text else Status.TOO_LONG if long else Status.EMPTY
-            for answer, text, long in zip(answers, texts, too_long, strict=True)
+            ok if a else not_found if t else empty for a, t in zip(answers, texts, strict=True)
         ]
-        found = list(filter(None, answers))
-        return self._tabulate(status, found, self._radii(found))
+        for row in too_long:
+            status[row] = Status.TOO_LONG
+        return status, answers
 
-    def _radii(self, answers: list[Answer]) -> Floats:
-        book = self._resolver.book
-        sources = [answer.source if book else MODEL_ALONE for answer in answers]
-        radii = self._calibration.radii_m(sources, [answer.clues for answer in answers])
-        return np.maximum(radii, [answer.least_radius_m for answer in answers])
-
-    def _levels(self, radii_m: Floats) -> Floats:
-        """For each radius, the finest level whose cells are half as wide or more."""
-        return np.minimum(
-            np.maximum(np.log2(2 * edge_m(0) / radii_m) // 1, 0), self._network.grid.level
-        )
+    def _radius_m(self, answer: Answer) -> float:
+        source = answer.source if self._resolver.book else MODEL_ALONE
+        return max(self._calibration.radius_m(source, answer.clues), answer.least_radius_m)
 
     def _converted(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
         if self.crs == self._own_crs:
             return lat, lon
         return convert(lat, lon, self._own_crs, stated(self.crs))
 
-    def _tabulate(self, status: list[Status], answers: list[Answer], radii_m: Floats) -> Results:
-        """Spread the answers over the rows whose status is "ok"."""
-        statuses = np.array(status, dtype=object)
+    def _place(self, point: Sequence[float], radius_m: float) -> tuple[float, float, str]:
+        """The coordinates and the token to answer with."""
+        lat, lon = to_latlon(np.array(point))
+        token = token_within(float(lat), float(lon), radius_m, self._network.grid.level)
+        lat, lon = self._converted(lat, lon)
+        return float(lat), float(lon), token
+
+    def _result(self, answer: Answer, radius_m: float) -> Result:
+        lat, lon, token = self._place(answer.point, radius_m)
+        return Result(Status.OK, lat, lon, radius_m, token, answer.source, answer.shown)
+
+    def _geocode(self, values: Sequence[object]) -> Results:
+        status, answers = self._resolve(values)
         numbers = np.full((6, len(status)), np.nan)
-        labels = np.full((2, len(status)), None)
-        if answers:
-            rows = slice(None) if len(answers) == len(status) else statuses == Status.OK
-            points, sources, _, shown, *_ = zip(*answers, strict=True)
-            lat, lon = to_latlon(np.array(points))
-            numbers[:, rows] = *self._converted(lat, lon), radii_m, lat, lon, self._levels(radii_m)
-            labels[:, rows] = np.array([sources, shown], dtype=object)
-        source, matched = labels
-        return Results(numbers[0], numbers[1], statuses, numbers[2], source, matched, numbers[3:].T)
+        labels = np.full((3, len(status)), None)
+        labels[0] = _objects(status)
+        if found := list(filter(None, answers)):
+            rows = slice(None) if len(found) == len(status) else labels[0] == Status.OK
+            points, sources, _, shown, *_ = zip(*found, strict=True)
+            lat, lon = to_latlon(np.fromiter(chain.from_iterable(points), float).reshape(-1, 3))
+            radii_m = list(map(self._radius_m, found))
+            numbers[:5, rows] = *self._converted(lat, lon), radii_m, lat, lon
+            numbers[5] = self._network.grid.level
+            labels[1, rows], labels[2, rows] = _objects(sources), _objects(shown)
+        return Results(*numbers[:2], labels[0], numbers[2], *labels[1:], numbers[3:].T)

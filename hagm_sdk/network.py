@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.cells import Grid
-from hagm_sdk.geo import Floats, geometric_median
+from hagm_sdk.geo import Floats, geometric_median, length
 from hagm_sdk.text.tokenizer import Tokenizer
 
 _BLENDED_M = 30.0
@@ -29,6 +29,10 @@ class Guesses(NamedTuple):
     points: Floats
     """(rows, 3): the answer, which is the geometric median of the beams."""
 
+    def scatter_m(self) -> Floats:
+        """(rows,): how far the beams lie from the answer, on average."""
+        return np.add.reduce(self.weights * length(self.cells - self.points[:, None]), 1)
+
 
 @dataclass(frozen=True)
 class Network:
@@ -39,17 +43,17 @@ class Network:
     grid: Grid
     width: int
 
-    def guess(self, texts: Sequence[str], width: int | None = None) -> Guesses:
+    def guess(self, texts: Sequence[str], width: Width | None = None) -> Guesses:
         """Search for each of one or more texts, and turn the cells into points."""
-        beams, cells = self._locate(texts, width or self.width)
+        beams, cells = self._locate(texts, width or Width(self.width))
         weights = np.exp(beams.log_probs - beams.log_probs[:, :1], dtype=np.float64)
-        weights /= weights.sum(1, keepdims=True)
+        weights /= np.add.reduce(weights, 1, keepdims=True)
         points = (
             cells[:, 0] if cells.shape[1] == 1 else geometric_median(cells, weights, _BLENDED_M)
         )
         return Guesses(beams, cells, weights, points)
 
-    def _locate(self, texts: Sequence[str], width: int) -> tuple[Beams, Floats]:
+    def _locate(self, texts: Sequence[str], width: Width) -> tuple[Beams, Floats]:
         """The beams of each text, and the centres of their cells."""
         if len(texts) == 1 and len(ids := self.tokenizer.encode(texts).ids) == 1:
             beams = self.backend.search(np.array(ids, dtype=np.int32), width)

@@ -5,14 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from hagm_sdk.book.fusion import fuse
 from hagm_sdk.book.lookup import NOTHING, AddressBook, Lookup, Match
-from hagm_sdk.calibration import CLUES
-from hagm_sdk.geo import Floats, length
 from hagm_sdk.localities import Localities
-from hagm_sdk.network import Guesses, Network
+from hagm_sdk.network import Network
 from hagm_sdk.results import Source
 from hagm_sdk.text.parse import Address, parse
 
@@ -43,30 +39,19 @@ def _from_book(match: Match, lookup: Lookup, rivals: Sequence[Match] = ()) -> An
     least = lookup.least_radius_m
     for rival in rivals:  # The radius of an ambiguous text reaches all its places.
         least = max(least, math.dist(match.point, rival.point) + rival.slack_m)
-    clues = (math.log1p(match.slack_m), *[0.0] * (CLUES - 1))
+    clues = math.log1p(match.slack_m), 0.0, 0.0, 0.0
     return Answer(match.point, match.source, clues, match.shown, rivals, least)
 
 
-def _model_clues(guesses: Guesses, addresses: Sequence[Address]) -> Floats:
-    scatter = (guesses.weights * length(guesses.cells - guesses.points[:, None])).sum(1)
-    unnumbered = [address.number is None for address in addresses]
-    clues = (
-        guesses.beams.signals[:, 1],
-        -guesses.beams.log_probs[:, 0],
-        np.log1p(scatter),
-        unnumbered,
-    )
-    return np.array(clues, dtype=np.float64).T
-
-
-def doubts(guesses: Guesses, addresses: Sequence[Address]) -> Floats:
+def doubt_of(signals: Sequence[float], address: Address) -> float:
     """The logit of "none of these", raised where a house number leaves the model at a loss.
 
     Vague text has a wide spread by right. A numbered address has one only on an unknown street.
     """
-    doubt, log_spread = guesses.beams.signals.T
-    numbered = np.array([address.number is not None for address in addresses])
-    return doubt + numbered * 2 * np.maximum(log_spread - _USUAL_LOG_SPREAD, 0)
+    doubt, log_spread = signals
+    if address.number is None or log_spread < _USUAL_LOG_SPREAD:
+        return doubt
+    return doubt + 2 * (log_spread - _USUAL_LOG_SPREAD)
 
 
 class _Question(NamedTuple):
@@ -112,18 +97,21 @@ class Resolver:
     def _ask_model(self, questions: list[_Question]) -> list[Answer | None]:
         texts, addresses, lookups = zip(*questions, strict=True)
         guesses = self.network.guess(texts)
-        points, clues = guesses.points.tolist(), _model_clues(guesses, addresses).tolist()
+        points, signals = guesses.points.tolist(), guesses.beams.signals.tolist()
+        log_probs, scatters_m = guesses.beams.log_probs[:, 0].tolist(), guesses.scatter_m().tolist()
         answers: list[Answer | None] = []
         unmatched = []
-        for row, doubt in enumerate(doubts(guesses, addresses).tolist()):
-            lookup, alien = lookups[row], self.localities.is_in_another_language(addresses[row])
-            doubted = alien or doubt > self.doubt_limit
+        for row, (address, lookup) in enumerate(zip(addresses, lookups, strict=True)):
+            alien = self.localities.is_in_another_language(address)
+            doubted = alien or doubt_of(signals[row], address) > self.doubt_limit
             believable = lookup.matches and (lookup.sure or not alien)
             answer = _choose(lookup, points[row], doubted) if believable else None
             if not answer:
                 unmatched.append(row)
-                if not doubted or (self.book and self.book.knows_street(addresses[row])):
-                    answer = Answer(points[row], Source.MODEL, clues[row])
+                if not doubted or (self.book and self.book.knows_street(address)):
+                    scatter, unnumbered = math.log1p(scatters_m[row]), float(address.number is None)
+                    clues = signals[row][1], -log_probs[row], scatter, unnumbered
+                    answer = Answer(points[row], Source.MODEL, clues)
             answers.append(answer)
 
         if unmatched and self.book and self.book.entries.described:
@@ -134,9 +122,14 @@ class Resolver:
             columns = (column.tolist() for column in fused)
             for row, point, spread, strongest, likeness in zip(unmatched, *columns, strict=True):
                 if likeness >= (_LEAST_LIKENESS if answers[row] else _CONVINCING_LIKENESS):
-                    clue = (*clues[row][:2], math.log1p(spread), -math.log(likeness))
+                    clues = (
+                        signals[row][1],
+                        -log_probs[row],
+                        math.log1p(spread),
+                        -math.log(likeness),
+                    )
                     shown = stored.shown[stored.described[strongest]]
-                    answers[row] = Answer(point, Source.SIMILAR, clue, shown)
+                    answers[row] = Answer(point, Source.SIMILAR, clues, shown)
         return answers
 
 

@@ -1,6 +1,5 @@
 """What a geocoder returns."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.cells import cell_at
+from hagm_sdk.cells import token_within
 from hagm_sdk.geo import Floats
 
 if TYPE_CHECKING:
@@ -96,7 +95,7 @@ class Results(Sequence[Result]):
     source: Objects
     matched: Objects
     _cells: Floats = field(repr=False)
-    """(rows, 3): the latitude and longitude in the model's own system, and the token's level."""
+    """(rows, 3): the latitude and longitude in the model's own system, and its finest level."""
 
     @classmethod
     def concatenate(cls, parts: Sequence["Results"]) -> "Results":
@@ -113,7 +112,11 @@ class Results(Sequence[Result]):
     @cached_property
     def token(self) -> Objects:
         """Worked out on first use, as it can cost more than the rest of an answer."""
-        return np.array([_token(*cell) for cell in self._cells.tolist()], dtype=object)
+        tokens, found = np.full(len(self), None), self.status == Status.OK
+        lat, lon, finest = self._cells[found].T
+        columns = lat, lon, self.radius_m[found], finest.astype(int)
+        tokens[found] = list(map(token_within, *(column.tolist() for column in columns)))
+        return tokens
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The columns by name."""
@@ -169,8 +172,5 @@ def _result(
 ) -> Result:
     if status != Status.OK:
         return Result(status)
-    return Result(status, lat, lon, radius_m, _token(*cell), source, matched)
-
-
-def _token(lat: float, lon: float, level: float) -> str | None:
-    return None if math.isnan(level) else cell_at(lat, lon, int(level)).to_token()
+    token = token_within(cell[0], cell[1], radius_m, int(cell[2]))
+    return Result(status, lat, lon, radius_m, token, source, matched)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hagm_sdk.cells import LEVELS, Grid, cell_at, edge_m
 from hagm_sdk.errors import ConfigError
-from hagm_sdk.geo import distance_m, geometric_median, length, to_latlon, to_xyz
+from hagm_sdk.geo import EARTH_RADIUS_M, distance_m, geometric_median, length, to_latlon, to_xyz
 from hagm_sdk.metrics import summarize
 
 latitudes, longitudes = st.floats(-90, 90), st.floats(-180, 180)
@@ -43,6 +43,14 @@ def test_every_point_has_a_cell_that_the_mask_allows_and_whose_centre_is_near(la
     assert grid.token(grid.code(token)) == token
     assert all(grid.valid_digits()[step, int(token[step], 16)] for step in range(-grid.steps, 0))
     assert length(grid.centres(np.array(grid.code(token))) - to_xyz(lat, lon)) < edge_m(level)
+
+
+@given(latitudes, longitudes, st.sampled_from(LEVELS))
+def test_a_centre_is_within_2_cm_of_s2spheres(lat, lon, level):
+    cell = cell_at(lat, lon, level)
+    grid, point = Grid.around([cell.to_token()], level), cell.to_point()
+    found = grid.centres(np.array(grid.code(cell.to_token())))
+    assert length(found - EARTH_RADIUS_M * np.array([point[0], point[1], point[2]])) < 0.02
 
 
 def test_an_impossible_level_is_refused():

@@ -14,7 +14,7 @@ from hagm_sdk.calibration import CLUES, MODEL_ALONE, SMALLEST_RADIUS_M, Calibrat
 from hagm_sdk.geo import Floats
 from hagm_sdk.localities import Localities
 from hagm_sdk.manifest import ModelFolder
-from hagm_sdk.resolver import Resolver, doubts
+from hagm_sdk.resolver import Resolver, doubt_of
 from hagm_sdk.results import Source
 from hagm_sdk.text.normalize import normalize_batch
 from hagm_sdk.text.parse import parse
@@ -82,7 +82,8 @@ def calibrate(run: Run, model: ModelFolder) -> Calibration:
     backend = CpuBackend(model, "fp32", None)
     try:
         network = replace(run.network(), backend=backend)
-        doubted = doubts(network.guess(plain), [addresses[row] for row in rows])
+        signals = network.guess(plain).beams.signals.tolist()
+        doubted = list(map(doubt_of, signals, (addresses[row] for row in rows)))
         doubt = float(np.quantile(doubted, 1 - _REFUSED_SHARE))
         doubt_limit = round(min(max(doubt, 0), _HIGHEST_DOUBT_LIMIT), 3)
         localities = Localities.of(addresses)

@@ -11,6 +11,7 @@ from hagm_export.quantization import quantize
 from hagm_export.samples import draw_sample
 from hagm_export.tracing import trace_attention, trace_decoder_step, trace_encoder, trace_search
 from hagm_export.weights import save_sharing_weights
+from hagm_sdk.backends.base import Width
 from hagm_sdk.backends.onnx_runtime import SEARCH_FILES
 from hagm_sdk.explain.replay import ATTENTION, ENCODER
 from hagm_train import Run
@@ -40,6 +41,6 @@ def write_graphs(run: Run, folder: Path, int8: bool) -> None:
     write_half_graphs(folder)
     if int8:
         calibration = draw_sample(run, _SAMPLE_ROWS, seed=1)
-        quantized = quantize(model, calibration.batches, run.description.beam_width)
+        quantized = quantize(model, calibration.batches, Width(run.description.beam_width))
         onnx.save(trace_search(quantized), folder / SEARCH_FILES["int8"][0])
         parity.check_int8()

@@ -9,7 +9,7 @@ import torch
 
 from hagm_export.attention import retrace
 from hagm_export.samples import Sample
-from hagm_sdk.backends.base import MAX_WIDTH, Beams, TokenIds
+from hagm_sdk.backends.base import WIDEST, Beams, TokenIds, Width
 from hagm_sdk.backends.onnx_runtime import (
     SEARCH_FILES,
     WEIGHTS,
@@ -39,7 +39,7 @@ class Parity:
     def __init__(self, run: Run, sample: Sample, folder: Path) -> None:
         self._run, self._sample, self._folder = run, sample, folder
         self._eager = EagerBackend(run.model)
-        self._width = run.description.beam_width
+        self._width = Width(run.description.beam_width)
         self._expected = _joined([self._eager.search(ids, self._width) for ids in sample.batches])
         # A full window, and beside it a row that is mostly padding.
         tokens = sample.batches[0][0]
@@ -48,6 +48,10 @@ class Parity:
 
     def _open(self, *names: str) -> Any:
         return open_session(import_runtime("cpu"), [self._folder / name for name in names])
+
+    def _search(self, session: Any, ids: TokenIds, width: Width) -> Beams:
+        inputs = search_inputs(ids, width, self._run.model.grid.steps)
+        return Beams(*session.run(Beams._fields, inputs))
 
     @torch.inference_mode()
     def check_parts(self, encoder: str, decoder_step: str) -> None:
@@ -70,9 +74,10 @@ class Parity:
     def check_attention(self, name: str) -> None:
         """Compare the probabilities and the attention along each row's likeliest cell."""
         model, session = self._run.model, self._open(name, WEIGHTS)
+        steps = model.grid.steps
         for ids in (self._extremes, self._sample.batches[-1][:1]):
             memory, mask, hidden, _ = encoded = model.encode(torch.from_numpy(ids))
-            codes = model.search(encoded, 1)[0] >> 4 * torch.arange(model.grid.steps, 0, -1)
+            codes = model.search(encoded, [1] * steps)[0] >> 4 * torch.arange(steps, 0, -1)
             inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
             _check_outputs(name, session, inputs, retrace(model, **inputs))
 
@@ -80,10 +85,12 @@ class Parity:
         """Compare the FP32 search on the sample, and on odd shapes at other beam widths."""
         name, *_ = files = SEARCH_FILES["fp32"]
         session = self._open(*files)
-        found = _joined([_search(session, ids, self._width) for ids in self._sample.batches])
+        found = _joined([self._search(session, ids, self._width) for ids in self._sample.batches])
         agreeing = [_agreeing(found, self._expected)]
-        for ids, width in ((self._extremes, MAX_WIDTH), (self._sample.batches[-1][:1], 1)):
-            agreeing.append(_agreeing(_search(session, ids, width), self._eager.search(ids, width)))
+        for ids, width in ((self._extremes, WIDEST), (self._sample.batches[-1][:1], Width(1))):
+            agreeing.append(
+                _agreeing(self._search(session, ids, width), self._eager.search(ids, width))
+            )
         if agreeing[0].mean() < 1 - _TIED_SHARE or not all(rows.any() for rows in agreeing):
             rows = np.concatenate(agreeing)
             raise _disagreement(name, f"{np.sum(~rows)} of {len(rows)} rows get other cells")
@@ -92,7 +99,7 @@ class Parity:
         """Compare the INT8 search's errors in metres, as it is bound to pick some other cells."""
         name, *_ = files = SEARCH_FILES["int8"]
         session = self._open(*files)
-        found = _joined([_search(session, ids, self._width) for ids in self._sample.batches])
+        found = _joined([self._search(session, ids, self._width) for ids in self._sample.batches])
         exact, rounded = (
             summarize(length(self._run.model.grid.centres(beams.codes[:, 0]) - self._sample.xyz))
             for beams in (self._expected, found)
@@ -102,10 +109,6 @@ class Parity:
             raise _disagreement(name, f"{change}. Export without --int8")
         same = np.mean(found.codes[:, 0] == self._expected.codes[:, 0])
         log.info("INT8 picks PyTorch's cell for %.0f%% of a sample, and %s", 100 * same, change)
-
-
-def _search(session: Any, ids: TokenIds, width: int) -> Beams:
-    return Beams(*session.run(Beams._fields, search_inputs(ids, width)))
 
 
 def _joined(parts: list[Beams]) -> Beams:

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hagm_sdk.backends.base import TokenIds
+from hagm_sdk.backends.base import TokenIds, Width
+from hagm_train.eager import EagerBackend
 from hagm_train.model import HAGM
 
 WEIGHT_LIMIT = 63
@@ -63,7 +64,7 @@ class QuantizedLinear(nn.Module):
 
 
 @torch.no_grad()
-def quantize(model: HAGM, batches: Iterable[TokenIds], width: int) -> HAGM:
+def quantize(model: HAGM, batches: Iterable[TokenIds], width: Width) -> HAGM:
     """A copy of `model` with its wide linear layers in INT8, calibrated on `batches`."""
     layers = {
         id(layer): QuantizedLinear(layer, low, high)
@@ -74,7 +75,7 @@ def quantize(model: HAGM, batches: Iterable[TokenIds], width: int) -> HAGM:
 
 
 def _input_ranges(
-    model: HAGM, batches: Iterable[TokenIds], width: int
+    model: HAGM, batches: Iterable[TokenIds], width: Width
 ) -> dict[nn.Linear, tuple[Tensor, Tensor]]:
     """The least and greatest value that each input channel of each wide layer takes in a search."""
     ranges: dict[nn.Linear, tuple[Tensor, Tensor]] = {}
@@ -90,7 +91,7 @@ def _input_ranges(
     ]
     try:
         for ids in batches:
-            model.search(model.encode(torch.from_numpy(ids)), width)
+            EagerBackend(model).search(ids, width)
     finally:
         for hook in hooks:
             hook.remove()

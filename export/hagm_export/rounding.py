@@ -13,7 +13,7 @@ from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 from scipy.special import erf, log_softmax
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.cells import START, Grid
 from hagm_train.model import MASKED
 
@@ -67,14 +67,14 @@ class RoundingBackend(Backend):
         self._valid = grid.valid_digits()
 
     @np.errstate(all="ignore")  # An overflow shows in the result.
-    def search(self, ids: TokenIds, width: int) -> Beams:
+    def search(self, ids: TokenIds, width: Width) -> Beams:
         memory, mask, hidden, signals = self._encoder.run(None, {"ids": ids})
         codes = np.full((len(ids), 1), START, np.int64)
         totals = np.zeros((len(ids), 1), np.float32)
-        for valid in self._valid:
+        for valid, kept in zip(self._valid, width.by_step(len(self._valid)), strict=True):
             inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
             logits, hidden = self._step.run(None, inputs)
-            totals, choice = select(logits, totals, valid, width)
+            totals, choice = select(logits, totals, valid, kept)
             codes = np.take_along_axis(codes, choice // 16, 1) * 16 + choice % 16
             hidden = np.take_along_axis(hidden, choice[:, :, None] // 16, 1)
         return Beams(codes, totals, signals)

@@ -113,11 +113,11 @@ def trace_attention(model: HAGM) -> onnx.ModelProto:
 
 
 def trace_search(model: HAGM) -> onnx.ModelProto:
-    """`HAGM.encode` and every step of `HAGM.search`, with the beam width as an input."""
+    """`HAGM.encode` and every step of `HAGM.search`, with each step's beam width as an input."""
 
-    def search(ids: Tensor, width: Any) -> tuple[Tensor, ...]:
+    def search(ids: Tensor, widths: Any) -> tuple[Tensor, ...]:
         encoded = model.encode(ids)
-        return *model.search(encoded, width, FoldedSteps(model.decoder)), encoded.signals
+        return *model.search(encoded, widths.split(1), FoldedSteps(model.decoder)), encoded.signals
 
-    inputs = {"ids": example_ids(model), "width": torch.tensor(3)}
+    inputs = {"ids": example_ids(model), "widths": torch.full([model.grid.steps], 3)}
     return tidy(trace(model, search, inputs, list(Beams._fields)))

@@ -15,10 +15,25 @@ MAX_WIDTH = 16
 """The widest beam. Every grid has at least this many cells."""
 
 
-def check_width(width: int) -> None:
-    """Refuse a beam width that no back end serves."""
-    if not 1 <= width <= MAX_WIDTH:
-        raise ConfigError(f"the beam width must be from 1 to {MAX_WIDTH}, not {width}")
+class Width(NamedTuple):
+    """How many beams a search keeps.
+
+    A model is sure of a cell's first digits and doubts its last. So the search keeps `last` beams
+    after the last digit and half as many after each earlier one, down to `least`.
+    """
+
+    last: int
+    least: int = 2
+
+    def by_step(self, steps: int) -> list[int]:
+        """The beams kept after each digit."""
+        if not 1 <= self.last <= MAX_WIDTH:
+            raise ConfigError(f"the beam width must be from 1 to {MAX_WIDTH}, not {self.last}")
+        least = min(self.least, self.last)
+        return [max(least, self.last >> left) for left in reversed(range(steps))]
+
+
+WIDEST = Width(MAX_WIDTH, MAX_WIDTH)
 
 
 class Beams(NamedTuple):
@@ -41,10 +56,10 @@ class Backend(ABC):
     """How many tokens, padding included, a batch should hold for the best throughput."""
 
     @abstractmethod
-    def search(self, ids: TokenIds, width: int) -> Beams:
-        """The `width` likeliest cells for each row of `ids`, which is padded on the right."""
+    def search(self, ids: TokenIds, width: Width) -> Beams:
+        """The `width.last` likeliest cells for each row of `ids`, which is padded on the right."""
 
-    def search_many(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+    def search_many(self, batches: Iterable[TokenIds], width: Width) -> Iterator[Beams]:
         """`search` for each batch in turn.
 
         Drawing from `batches` is what prepares their text, so a back end that draws ahead

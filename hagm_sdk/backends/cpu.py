@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.backends.onnx_runtime import (
     SEARCH_FILES,
@@ -45,7 +45,7 @@ class CpuBackend(Backend):
             raise ConfigError(f"the cpu back end runs fp32 or int8, not {precision!r}")
         if threads is not None and threads < 1:
             raise ConfigError(f"threads must be 1 or more, not {threads}")
-        self._model = model
+        self._model, self._steps = model, model.manifest.grid.steps
         self._runtime = import_runtime("cpu")
         files = search_files(model, self.precision)
         threads = threads or usable_cores()
@@ -73,18 +73,19 @@ class CpuBackend(Backend):
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._session))
         self._session, self._lock = None, threading.Lock()
 
-    def search(self, ids: TokenIds, width: int) -> Beams:
+    def search(self, ids: TokenIds, width: Width) -> Beams:
         session = self._session or self._reopened()
-        return Beams(*session.run(Beams._fields, search_inputs(ids, width)))
+        inputs = search_inputs(ids, width, self._steps)
+        return Beams(*session.run(Beams._fields, inputs))
 
-    def search_many(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+    def search_many(self, batches: Iterable[TokenIds], width: Width) -> Iterator[Beams]:
         rest = iter(batches)
         first = list(islice(rest, 2))
         if len(first) < 2 or self._batch_threads == 1:
             return super().search_many(chain(first, rest), width)
         return self._search_in_parallel(chain(first, rest), width)
 
-    def _search_in_parallel(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+    def _search_in_parallel(self, batches: Iterable[TokenIds], width: Width) -> Iterator[Beams]:
         # The threads end with the call, so none is left to idle or to go missing in a fork.
         with ThreadPoolExecutor(self._batch_threads, "hagm-cpu") as pool:
             pending: deque[Future[Beams]] = deque()

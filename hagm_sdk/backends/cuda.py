@@ -5,7 +5,7 @@ import io
 import os
 from typing import Any
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.backends.onnx_runtime import (
     first_line,
     import_runtime,
@@ -39,7 +39,7 @@ class CudaBackend(Backend):
             )
         with contextlib.redirect_stdout(io.StringIO()):  # It prints each library that it lacks.
             runtime.preload_dlls()
-        self._device = device
+        self._device, self._steps = device, model.manifest.grid.steps
         self._process = os.getpid()
         # TF32 would round every product's inputs to 10 bits, and that is not the FP32 we promise.
         options = {"device_id": device, "use_tf32": 0}
@@ -47,12 +47,12 @@ class CudaBackend(Backend):
             runtime, search_files(model, self.precision), 1, PROVIDER, options
         )
 
-    def search(self, ids: TokenIds, width: int) -> Beams:
+    def search(self, ids: TokenIds, width: Width) -> Beams:
         if (session := self._session) is None:
             raise BackendError("the cuda back end is closed")
         if os.getpid() != self._process:
             raise BackendError("CUDA does not survive a fork. Load the model in each worker")
-        inputs = search_inputs(ids, width)
+        inputs = search_inputs(ids, width, self._steps)
         try:
             binding = session.io_binding()  # One for each call, as threads cannot share it.
             for name, array in inputs.items():

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.backends.base import TokenIds, check_width
+from hagm_sdk.backends.base import TokenIds, Width
 from hagm_sdk.errors import BackendError, ConfigError, require
 from hagm_sdk.manifest import ModelFolder
 
@@ -80,10 +81,14 @@ def open_session(
     return session
 
 
-def search_inputs(ids: TokenIds, width: int) -> dict[str, NDArray[Any]]:
+def search_inputs(ids: TokenIds, width: Width, steps: int) -> dict[str, NDArray[Any]]:
     """The inputs of a search graph, whose outputs are the fields of `Beams`."""
-    check_width(width)
-    return {"ids": ids, "width": np.array(width, np.int64)}
+    return {"ids": ids, "widths": _widths(width, steps)}
+
+
+@cache
+def _widths(width: Width, steps: int) -> NDArray[np.int64]:
+    return np.array(width.by_step(steps), np.int64)
 
 
 def first_line(error: Exception) -> str:

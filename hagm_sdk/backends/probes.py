@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.cells import Grid
 from hagm_sdk.errors import BackendError
 
@@ -64,7 +64,8 @@ class Probes:
             self._compare(backend, self.answers[0], batches)
 
     def _compare(self, backend: Backend, answer: Beams, batches: list[NDArray[np.intp]]) -> None:
-        parts = backend.search_many((self.ids[rows] for rows in batches), answer.codes.shape[1])
+        width = Width(answer.codes.shape[1])
+        parts = backend.search_many((self.ids[rows] for rows in batches), width)
         found = Beams(*map(np.concatenate, zip(*parts, strict=True)))
         order = np.concatenate(batches)
         expected = Beams(answer.codes[order], answer.log_probs[order], answer.signals[order])

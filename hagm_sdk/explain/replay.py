@@ -1,12 +1,13 @@
 """Searching for a text's likeliest cell, and following the decoder through it again."""
 
 import math
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hagm_sdk.backends.base import TokenIds
+from hagm_sdk.backends.base import TokenIds, Width
 from hagm_sdk.backends.cpu import CpuBackend
 from hagm_sdk.backends.onnx_runtime import WEIGHTS, import_runtime, open_session
 from hagm_sdk.cells import Grid, edge_m
@@ -37,7 +38,8 @@ def explain(model: str | Path, text: str, *, address_book: bool = True) -> Expla
     tokenizer = Tokenizer(folder.file(TOKENIZER), manifest.window, manifest.pad_id)
     windows = tokenizer.encode([normalized])
     ids = windows.padded(range(len(windows.ids)))
-    beams = CpuBackend(folder).search(ids, manifest.beam_width)
+    with closing(CpuBackend(folder)) as backend:
+        beams = backend.search(ids, Width(manifest.beam_width))
     [best] = best_windows(beams, np.array(windows.texts), 1)
     code = int(beams.codes[best, 0])
     digits = _replay(folder, windows.padded([best]), code)

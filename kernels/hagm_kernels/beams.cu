@@ -38,7 +38,8 @@ extern "C" __global__ void extend_beams(
     long long* codes,             // (rows, width), updated in place
     float* totals,                // (rows, width), updated in place
     int words,
-    int valid)                    // Bit d is set if this step may choose digit d.
+    int valid,                    // Bit d is set if this step may choose digit d.
+    int kept)                     // The beams of lower rank stay in place, but are dead.
 {
     __shared__ float masked[MAX_WIDTH * DIGITS];
     __shared__ float keys[MAX_WIDTH * DIGITS];
@@ -69,7 +70,7 @@ extern "C" __global__ void extend_beams(
         rank += keys[other] > key || (keys[other] == key && other < me);
     if (rank < width) {
         codes[first + rank] = code;
-        totals[first + rank] = score;
+        totals[first + rank] = rank < kept ? score : NEVER;
         parents[rank] = first + beam;
     }
     __syncthreads();

@@ -15,6 +15,7 @@ from rich.cells import cell_len
 
 from hagm_export import graphs, tracing
 from hagm_sdk import manifest
+from hagm_sdk.backends.base import Width
 from hagm_sdk.errors import BackendError, FolderError
 from hagm_sdk.explain import explain
 from hagm_sdk.geo import EARTH_RADIUS_M
@@ -37,7 +38,9 @@ def test_it_shows_what_pytorch_does_in_a_search(explanation, run, monkeypatch):
     attend = decoder.attend
     monkeypatch.setattr(decoder, "attend", lambda *args: seen.append(attend(*args)) or seen[-1])
     encoded = run.model.encode(torch.tensor(run.tokenizer.encode([explanation.normalized]).ids))
-    codes, log_probs = run.model.search(encoded, run.description.beam_width)
+    codes, log_probs = run.model.search(
+        encoded, Width(run.description.beam_width).by_step(run.model.grid.steps)
+    )
 
     assert explanation.cell == run.model.grid.token(int(codes[0, 0]))
     assert explanation.cell.endswith("".join(step.digit for step in explanation.digits))

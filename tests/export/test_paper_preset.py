@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from hagm_export import export
+from hagm_sdk.backends.base import Width
 from hagm_sdk.backends.cpu import CpuBackend
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.synthetic import write_rows
@@ -55,9 +56,9 @@ def test_the_model_has_the_papers_shape(run):
 def test_it_exports_in_both_precisions(run, texts, tmp_path):
     model = export(run.path, tmp_path / "model", int8=True)
     ids = run.tokenizer.encode(texts[::9]).padded(range(len(texts[::9])))
-    expected = run.network().backend.search(ids, 1)
-    assert (CpuBackend(model).search(ids, 1).codes == expected.codes).all()
-    rounded = CpuBackend(model, "int8").search(ids, 1)
+    expected = run.network().backend.search(ids, Width(1))
+    assert (CpuBackend(model).search(ids, Width(1)).codes == expected.codes).all()
+    rounded = CpuBackend(model, "int8").search(ids, Width(1))
     assert rounded.signals == pytest.approx(expected.signals, abs=0.05)
 
 

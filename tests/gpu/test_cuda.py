@@ -10,7 +10,7 @@ import rigs
 from agreement import assert_same
 
 from hagm_sdk.backends import open_backend
-from hagm_sdk.backends.base import MAX_WIDTH
+from hagm_sdk.backends.base import MAX_WIDTH, Width
 from hagm_sdk.backends.cuda import PROVIDER
 from hagm_sdk.errors import BackendError
 
@@ -59,24 +59,24 @@ def backend(request, model):
 
 def test_it_gives_the_cpus_cells(backend, cpu, ids):
     for rows, width in ((ids, 4), (ids[:1, :5].copy(), 1), (ids[-9:], MAX_WIDTH)):
-        assert_same(backend.search(rows, width), cpu.search(rows, width))
+        assert_same(backend.search(rows, Width(width)), cpu.search(rows, Width(width)))
 
 
 def test_threads_share_it_until_it_is_closed(backend, cpu, ids):
     batches = [ids[start : start + 1 + start % 6] for start in range(16)]
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(lambda batch: backend.search(batch, 4), batches))
+        answers = list(pool.map(lambda batch: backend.search(batch, Width(4)), batches))
     for found, batch in zip(answers, batches, strict=True):
-        assert_same(found, cpu.search(batch, 4))
+        assert_same(found, cpu.search(batch, Width(4)))
     backend.close()
     with pytest.raises(BackendError, match="closed"):
-        backend.search(ids, 4)
+        backend.search(ids, Width(4))
 
 
 def test_a_forked_child_gets_a_clear_error(backend, ids):
     def child():
         with pytest.raises(BackendError, match="fork"):
-            backend.search(ids, 1)
+            backend.search(ids, Width(1))
 
     assert rigs.passes_in_a_fork(child)
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.backends import open_backend
-from hagm_sdk.backends.base import MAX_WIDTH
+from hagm_sdk.backends.base import MAX_WIDTH, Width
 from hagm_sdk.backends.tensorrt.shapes import Buckets
 from hagm_sdk.cells import Grid
 from hagm_sdk.errors import BackendError
@@ -24,9 +24,9 @@ def backend(gpu, model):
 
 
 def test_a_batch_is_one_upload_one_graph_and_one_download(gpu, backend, ids):
-    backend.search(ids[:3], 4)
+    backend.search(ids[:3], Width(4))
     gpu.calls.clear()
-    backend.search(ids[3:7], 4)
+    backend.search(ids[3:7], Width(4))
     assert gpu.calls == ["upload", "graph", "download", "event", "wait"]
 
 
@@ -36,15 +36,15 @@ def test_the_next_batch_is_prepared_while_the_device_works(gpu, backend, ids):
             gpu.calls.append("prepare")
             yield ids[row : row + 1]
 
-    backend.search(ids[:1], 4)
+    backend.search(ids[:1], Width(4))
     gpu.calls.clear()
-    assert len(list(backend.search_many(batches(), 4))) == 3
+    assert len(list(backend.search_many(batches(), Width(4)))) == 3
     order = " ".join(call for call in gpu.calls if call in ("prepare", "graph", "wait"))
     assert order == "prepare graph prepare graph wait prepare graph wait wait"
 
 
 def test_closing_frees_everything_at_once(gpu, backend, ids):
-    next(backend.search_many([ids[:2], ids[:2]], 4))
+    next(backend.search_many([ids[:2], ids[:2]], Width(4)))
     assert gpu.graphs and gpu.live["DeviceAllocation"]
     backend.close()
     backend.close()
@@ -54,10 +54,10 @@ def test_closing_frees_everything_at_once(gpu, backend, ids):
 @pytest.mark.parametrize("fault", ["capture", "cuStreamEndCapture", "cuGraphInstantiate"])
 def test_a_failed_capture_costs_only_speed(gpu, backend, model, cpu, ids, fault, caplog):
     gpu.failing = {fault}
-    backend.search(ids[:2], 3)
+    backend.search(ids[:2], Width(3))
     assert "without a CUDA graph" in caplog.text
     gpu.calls.clear()
-    assert_same(backend.search(ids[2:4], 3), cpu.search(ids[2:4], 3))
+    assert_same(backend.search(ids[2:4], Width(3)), cpu.search(ids[2:4], Width(3)))
     loop = ["engine", "kernel"] * (1 + model.manifest.grid.steps)
     assert gpu.calls == ["upload", *loop, "download", "event", "wait"]
 
@@ -97,9 +97,9 @@ def test_the_back_end_outlives_a_failed_call(gpu, backend, cpu, ids):
     for width, fault in enumerate(faults, start=1):
         gpu.failing = {fault}
         with pytest.raises(BackendError):
-            backend.search(ids[:2], width)
+            backend.search(ids[:2], Width(width))
         gpu.failing = set()
-        assert_same(backend.search(ids[2:4], width), cpu.search(ids[2:4], width))
+        assert_same(backend.search(ids[2:4], Width(width)), cpu.search(ids[2:4], Width(width)))
 
 
 def test_an_overflow_raises(gpu, model, ids, monkeypatch):
@@ -119,13 +119,13 @@ def test_an_overflow_raises(gpu, model, ids, monkeypatch):
     with closing(open_backend(model, "tensorrt")) as backend:
         overflowing.append(True)
         with pytest.raises(BackendError, match=r"NaN or infinity.*fp32"):
-            backend.search(ids[:2], 4)
+            backend.search(ids[:2], Width(4))
 
 
 def test_each_gpu_has_its_own_context(gpu, backend, model, cpu, ids):
     with closing(open_backend(model, "tensorrt", "fp32", device=1)) as second:
         for one in (second, backend):
-            assert_same(one.search(ids[:2], 4), cpu.search(ids[:2], 4))
+            assert_same(one.search(ids[:2], Width(4)), cpu.search(ids[:2], Width(4)))
     assert [call for call in gpu.calls if "retain" in call] == ["retain 0", "retain 1"]
     for index in (-1, 2):
         with pytest.raises(BackendError, match=f"there is no GPU {index}"):
@@ -149,15 +149,18 @@ def test_pytorch_can_stand_in_for_the_engines(gpu, model, run_dir, cpu, ids, mon
     monkeypatch.setattr(rig, "compute", engines.with_pytorch(run_dir, "cpu"))
     open_backend(model, "tensorrt", "fp16").close()
     with closing(open_backend(model, "tensorrt", "fp32")) as backend:
-        assert_same(backend.search(ids[:5], 4), cpu.search(ids[:5], 4))
+        assert_same(backend.search(ids[:5], Width(4)), cpu.search(ids[:5], Width(4)))
 
 
 @given(st.integers(8, 512), st.integers(1, MAX_WIDTH), st.data())
 def test_a_profile_covers_every_batch(window, width, data):
     buckets = Buckets(Manifest(Grid(20), window, pad_id=0, beam_width=width, crs=None))
     rows = data.draw(st.integers(1, buckets.largest.rows))
-    batch = rows, data.draw(st.integers(1, window)), data.draw(st.integers(1, MAX_WIDTH))
-    bucket = buckets.holding(*batch)
-    smallest, usual, largest = np.array(buckets.profiles[bucket.profile])
-    assert (np.array(batch) <= bucket).all()
-    assert all(((smallest <= size) & (size <= largest)).all() for size in (bucket, usual))
+    length, last = data.draw(st.integers(1, window)), data.draw(st.integers(1, MAX_WIDTH))
+    bucket = buckets.holding(rows, length, Width(last))
+    smallest, usual, largest, held = (
+        np.array([*size[:2], size.width.last])
+        for size in (*buckets.profiles[bucket.profile], bucket)
+    )
+    assert ((rows, length, last) <= held).all()
+    assert all(((smallest <= size) & (size <= largest)).all() for size in (held, usual))

@@ -17,6 +17,7 @@ from hagm_export.half import FULL, HALF, write_half_graphs
 from hagm_export.probes import write_probes
 from hagm_export.rounding import RoundingBackend
 from hagm_export.tracing import trace_decoder_step, trace_encoder
+from hagm_sdk.backends.base import Width
 from hagm_sdk.backends.probes import PROBES, Probes
 from hagm_sdk.errors import BackendError
 from hagm_train import Run
@@ -103,13 +104,16 @@ def test_padding_gives_no_nan(folder, model):
     probes = Probes.read(folder / PROBES)
     ids = probes.ids[:3].copy()
     ids[0, :] = ids[1, 1:] = model.manifest.pad_id
-    beams = RoundingBackend(*(folder / name for name in HALVES), probes.grid).search(ids, 4)
+    beams = RoundingBackend(*(folder / name for name in HALVES), probes.grid).search(ids, Width(4))
     assert np.isfinite(beams.log_probs).all() and np.isfinite(beams.signals).all()
 
 
 def test_fp16_agrees_with_fp32_and_adds_no_weights(model, cpu, ids):
     paths = [model.file(name) for name in HALVES]
-    assert_close(RoundingBackend(*paths, model.manifest.grid).search(ids, 4), cpu.search(ids, 4))
+    assert_close(
+        RoundingBackend(*paths, model.manifest.grid).search(ids, Width(4)),
+        cpu.search(ids, Width(4)),
+    )
     assert sum(path.stat().st_size for path in paths) < 200_000
 
 

@@ -43,14 +43,14 @@ def run(kernel, width, arrays, *numbers):
     launch(kernel, ROWS, 16 * width, *pointers, *map(np.int32, numbers))
 
 
-def extend(logits, totals, valid, words=3):
+def extend(logits, totals, valid, words=3, kept=MAX_WIDTH):
     """The kernel's totals, and its choices as told by the codes. The states must tell the same."""
     width = logits.shape[1]
     codes = np.tile(np.arange(width) + (1 << 48), (ROWS, 1))
     states = np.arange(ROWS * width * words, dtype=np.uint32).reshape(ROWS, width, words)
     hidden, totals = np.zeros_like(states), totals.copy()
     bits = valid @ (1 << np.arange(16))
-    run("extend_beams", width, [logits, states, hidden, codes, totals], words, bits)
+    run("extend_beams", width, [logits, states, hidden, codes, totals], words, bits, kept)
     choice = codes - (16 << 48)
     assert (hidden == np.take_along_axis(states, choice[:, :, None] // 16, 1)).all()
     return totals, choice
@@ -68,6 +68,14 @@ def test_random_logits(seed, width, valid, scale, words):
     untied = gaps.min(1) > 1e-5
     assert (choice == expected_choice)[untied].all()
     assert valid[choice % 16].all()
+
+
+@given(seeds, widths, widths, masks)
+def test_a_beam_that_is_not_kept_has_no_heir(seed, width, kept, valid):
+    logits = np.random.default_rng(seed).normal(size=(ROWS, width, 16)).astype(np.float32)
+    totals, _ = extend(logits, np.zeros((ROWS, width), np.float32), valid, kept=kept)
+    _, choice = extend(logits, totals, MASKS[-1])
+    assert (choice // 16 < kept).all()
 
 
 @given(seeds, widths, masks)

@@ -5,6 +5,7 @@ import pytest
 from simulated import pycuda as cuda
 from simulated.machine import Violation
 
+from hagm_sdk.backends.base import Width
 from hagm_sdk.backends.tensorrt import TensorRTBackend, loop
 from hagm_sdk.backends.tensorrt.device import Device
 from hagm_sdk.backends.tensorrt.shapes import Bucket
@@ -75,5 +76,5 @@ def test_alignment_and_profiles_are_enforced(
     monkeypatch.setattr(loop, "result_layout", loop.result_layout.__wrapped__)
     with pytest.raises(BackendError, match=message):
         for rows in (1, 17):
-            backend.search(ids[:rows], 1)
+            backend.search(ids[:rows], Width(1))
     backend.close()

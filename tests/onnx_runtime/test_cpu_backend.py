@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hagm_sdk.backends.base import Width
 from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.backends.cpu import CpuBackend
 from hagm_sdk.errors import BackendError, ConfigError, FolderError
@@ -36,14 +37,14 @@ def copy(model, tmp_path):
 
 @pytest.mark.parametrize("width", [1, 2, 4, 7, 16])
 def test_every_width_gives_pytorchs_beams(backends, eager, ids, width):
-    found, expected = backends["fp32"].search(ids, width), eager.search(ids, width)
+    found, expected = backends["fp32"].search(ids, Width(width)), eager.search(ids, Width(width))
     assert (found.codes == expected.codes).mean() > 0.99
     np.testing.assert_array_equal(found.codes[:, 0], expected.codes[:, 0])
     np.testing.assert_allclose(found.log_probs, expected.log_probs, atol=1e-3)
 
 
 def test_int8_mostly_gives_the_same_cell(backends, ids):
-    exact, rounded = (backends[precision].search(ids, 4) for precision in ("fp32", "int8"))
+    exact, rounded = (backends[precision].search(ids, Width(4)) for precision in ("fp32", "int8"))
     assert (exact.codes[:, 0] == rounded.codes[:, 0]).mean() > 0.8
     assert (exact.log_probs != rounded.log_probs).any()
 
@@ -55,8 +56,8 @@ def test_neighbours_and_padding_do_not_change_a_row(backends, tokenizer, precisi
     rows = data.draw(st.lists(st.lists(token, min_size=1, max_size=20), min_size=1, max_size=9))
     length = data.draw(st.integers(max(map(len, rows)), tokenizer.window))
     batch = np.array([row + [tokenizer.pad_id] * (length - len(row)) for row in rows], np.int32)
-    together = backends[precision].search(batch, 4)
-    alone = backends[precision].search(np.array(rows[:1], np.int32), 4)
+    together = backends[precision].search(batch, Width(4))
+    alone = backends[precision].search(np.array(rows[:1], np.int32), Width(4))
     assert_same(together._make(column[:1] for column in together), alone)
 
 
@@ -64,14 +65,14 @@ def test_neighbours_and_padding_do_not_change_a_row(backends, tokenizer, precisi
 def test_many_batches_come_back_in_order_and_leave_no_thread(backends, ids, count):
     backend, threads = backends["fp32"], threading.active_count()
     batches = [ids[start : start + 1 + start % 5] for start in range(count)]
-    for found, batch in zip(backend.search_many(iter(batches), 3), batches, strict=True):
-        assert_same(found, backend.search(batch, 3))
+    for found, batch in zip(backend.search_many(iter(batches), Width(3)), batches, strict=True):
+        assert_same(found, backend.search(batch, Width(3)))
     assert threading.active_count() == threads
 
 
 def test_threads_share_a_back_end(backends, ids):
     def search(job):
-        return backends["fp32"].search(ids[job : job + 3], 1 + job % 4)
+        return backends["fp32"].search(ids[job : job + 3], Width(1 + job % 4))
 
     with ThreadPoolExecutor(6) as pool:
         for job, found in enumerate(list(pool.map(search, range(60)))):
@@ -82,13 +83,14 @@ FORKING = """
 import os, signal, sys, time
 import numpy as np
 from hagm_sdk.backends import cpu
+from hagm_sdk.backends.base import Width
 from hagm_sdk.manifest import ModelFolder
 
 cpu.LARGE_BYTES = int(sys.argv[2])
 environment = dict(os.environ)
 backend = cpu.CpuBackend(ModelFolder.open(sys.argv[1]), None, 2)
 batches = [np.full((200, 9), 5, np.int32)] * 3
-search = lambda: [beams.codes.tolist() for beams in backend.search_many(batches, 4)]
+search = lambda: [beams.codes.tolist() for beams in backend.search_many(batches, Width(4))]
 expected = search()
 time.sleep(0.3)  # Threads that have gone to sleep are the ones that a child waits for.
 if os.fork() == 0:
@@ -116,7 +118,7 @@ def test_a_forked_child_works_and_exits_quietly(model_dir, large_bytes, monkeypa
 def test_a_loaded_model_needs_its_files_no_more(copy, backends, ids):
     backend = CpuBackend(copy)
     (copy.path / "weights.bin").write_bytes(b"")
-    assert_same(backend.search(ids, 4), backends["fp32"].search(ids, 4))
+    assert_same(backend.search(ids, Width(4)), backends["fp32"].search(ids, Width(4)))
 
 
 @pytest.mark.parametrize("name", ["search.onnx", "weights.bin"])
@@ -144,7 +146,7 @@ def test_bad_options_say_what_would_work(model, backends, ids):
         CpuBackend(replace(model, manifest=replace(model.manifest, checksums={})), "int8")
     for width in (0, 17):
         with pytest.raises(ConfigError, match="from 1 to 16"):
-            backends["fp32"].search(ids, width)
+            backends["fp32"].search(ids, Width(width))
 
 
 def test_a_closed_back_end_says_so(model, ids):
@@ -152,7 +154,7 @@ def test_a_closed_back_end_says_so(model, ids):
     backend.close()
     backend.close()
     with pytest.raises(BackendError, match="closed"):
-        backend.search(ids, 1)
+        backend.search(ids, Width(1))
 
 
 @pytest.mark.parametrize(

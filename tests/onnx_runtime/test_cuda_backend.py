@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 
 from hagm_sdk.backends import open_backend
+from hagm_sdk.backends.base import Width
 from hagm_sdk.backends.cuda import PROVIDER, CudaBackend
 from hagm_sdk.doctor import find_gpus
 from hagm_sdk.errors import BackendError, ConfigError, MissingExtraError
@@ -55,8 +56,8 @@ def simulated(gpu_package, monkeypatch):
 
 
 def test_it_binds_the_chosen_device_and_gives_the_cpus_beams(simulated, model, backends, ids):
-    found = open_backend(model, "cuda", device=1).search(ids, 5)
-    for column, expected in zip(found, backends["fp32"].search(ids, 5), strict=True):
+    found = open_backend(model, "cuda", device=1).search(ids, Width(5))
+    for column, expected in zip(found, backends["fp32"].search(ids, Width(5)), strict=True):
         np.testing.assert_array_equal(column, expected)
     options = {"providers": [PROVIDER], "device_id": 1, "use_tf32": 0, "fallback": False}
     assert simulated == options | dict.fromkeys(found._fields, ("cuda", 1))
@@ -85,10 +86,10 @@ def test_use_after_a_fork_or_a_close_is_refused(simulated, model, ids, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(os, "getpid", lambda: child)
         with pytest.raises(BackendError, match="fork"):
-            backend.search(ids, 1)
+            backend.search(ids, Width(1))
     backend.close()
     with pytest.raises(BackendError, match="closed"):
-        backend.search(ids, 1)
+        backend.search(ids, Width(1))
 
 
 @pytest.mark.gpu
@@ -98,7 +99,7 @@ def test_a_real_gpu_gives_the_cpus_cells(model, backends, ids, width):
         pytest.skip("onnxruntime-gpu is not installed")
     if not find_gpus():
         pytest.skip("there is no NVIDIA GPU")
-    found = open_backend(model, "cuda").search(ids, width)
-    expected = backends["fp32"].search(ids, width)
+    found = open_backend(model, "cuda").search(ids, Width(width))
+    expected = backends["fp32"].search(ids, Width(width))
     np.testing.assert_array_equal(found.codes[:, 0], expected.codes[:, 0])
     np.testing.assert_allclose(found.log_probs, expected.log_probs, atol=1e-3)

@@ -49,7 +49,7 @@ def batch_at(cell):
 
 
 def answer(model, encoded):
-    return CellId.from_token(model.grid.token(model.search(encoded, 1)[0].item()))
+    return CellId.from_token(model.grid.token(model.search(encoded, [1])[0].item()))
 
 
 def test_slg_answers_with_its_likeliest_cell():

@@ -91,12 +91,12 @@ class SLG(Method):
     def loss(self, encoded: Encoded, batch: Batch, teacher_forcing: float) -> Tensor:
         return self._cross_entropy(self.decoder(encoded), batch.digits)
 
-    def search(self, encoded: Encoded, width: int) -> tuple[Tensor, Tensor]:
+    def search(self, encoded: Encoded, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
         """A cell's probability is multiplied by those of its ancestors."""
         scores, *coarser = self.decoder(encoded)
         for level, classes in zip(coarser, self.ancestry[1:], strict=True):
             scores = scores + level[:, classes]
-        totals, choice = scores.log_softmax(-1).topk(min(width, len(self.cells)))
+        totals, choice = scores.log_softmax(-1).topk(min(widths[-1], len(self.cells)))
         return self.cells[choice], totals
 
 
@@ -142,7 +142,7 @@ class MLSG(SLG):
         miss_m = great_circle_m(self._centre(levels[0]), batch.points).float()
         return self._cross_entropy(levels, batch.digits) + _DISTANCE_WEIGHT * miss_m / self.extent_m
 
-    def search(self, encoded: Encoded, width: int) -> tuple[Tensor, Tensor]:
+    def search(self, encoded: Encoded, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
         """The one answer, and the log-probability of the likeliest class."""
         (log_probs,) = self.decoder(encoded)
         lat, lon = to_latlon(self._centre(log_probs).numpy(force=True))

@@ -2,7 +2,7 @@
 
 import torch
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_train.method import Method
 
 
@@ -18,9 +18,9 @@ class EagerBackend(Backend):
         self.batch_tokens = 2048 if self.device.type == "cpu" else 16384
 
     @torch.inference_mode()
-    def search(self, ids: TokenIds, width: int) -> Beams:
+    def search(self, ids: TokenIds, width: Width) -> Beams:
         encoded = self.model.encode(torch.from_numpy(ids).to(self.device))
-        found = (*self.model.search(encoded, width), encoded.signals)
+        found = (*self.model.search(encoded, width.by_step(self.model.grid.steps)), encoded.signals)
         return Beams(*(tensor.cpu().numpy() for tensor in found))
 
     def close(self) -> None:

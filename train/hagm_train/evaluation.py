@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hagm_sdk.backends.base import check_width
+from hagm_sdk.backends.base import Width
 from hagm_sdk.evaluation import Evaluation, Rows, Scores, Truth
 from hagm_sdk.geo import Floats, distance_m, to_latlon
 from hagm_sdk.metrics import summarize
@@ -27,12 +27,11 @@ def evaluate_run(
     the rows that can spare an element, as they are ("complete") and without it ("incomplete").
     A kind that has no rows is left out.
     """
-    if beam_width is not None:
-        check_width(beam_width)
+    width = None if beam_width is None else Width(beam_width)
     truth = Truth.read(table, columns, crs, run.description.crs)
 
     def errors_of(texts: list[str]) -> Floats:
-        points = run.network().guess(texts, beam_width).points
+        points = run.network().guess(texts, width).points
         errors = distance_m(*to_latlon(points), truth.lat, truth.lon)
         return np.where(list(map(bool, texts)), errors, np.nan)
 

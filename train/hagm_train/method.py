@@ -1,7 +1,7 @@
 """What HAGM and the baselines share: all but the decoder, its loss and its prediction."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -77,5 +77,5 @@ class Method(nn.Module, ABC):
         """The decoder's loss for each row."""
 
     @abstractmethod
-    def search(self, encoded: Encoded, width: int) -> tuple[Tensor, Tensor]:
-        """The codes and log-probabilities (rows, width at most) of the likeliest cells."""
+    def search(self, encoded: Encoded, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
+        """The codes and log-probabilities of the likeliest cells, with `widths` beams by step."""

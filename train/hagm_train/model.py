@@ -1,6 +1,6 @@
 """HAGM: an encoder, and a GRU decoder with cross-attention that spells out an S2 cell token."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -114,7 +114,10 @@ class HAGM(Method):
         return -logits.log_softmax(-1).gather(2, batch.digits[:, :, None]).sum((1, 2))
 
     def search(
-        self, encoded: Encoded, width: int, step: Callable[..., tuple[Tensor, Tensor]] | None = None
+        self,
+        encoded: Encoded,
+        widths: Sequence[int],
+        step: Callable[..., tuple[Tensor, Tensor]] | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Beam search: the codes and log-probabilities (rows, width) of the likeliest cells.
 
@@ -123,7 +126,7 @@ class HAGM(Method):
         memory, mask, hidden, _ = encoded
         codes = torch.full_like(mask[:, :, 0], START, dtype=torch.int64)
         totals = torch.zeros_like(mask[:, :, 0])
-        for digit_mask in self.digit_mask:
+        for digit_mask, width in zip(self.digit_mask, widths, strict=True):
             logits, hidden = (step or self.decoder)(codes, hidden, memory, mask)
             scores = totals[:, :, None] + (logits + digit_mask).log_softmax(-1)
             totals, choice = scores.flatten(1).topk(width)

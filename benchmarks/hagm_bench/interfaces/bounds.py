@@ -11,7 +11,7 @@ import tokenizers
 from hagm_bench.interfaces.task import Figures, Task
 from hagm_sdk import Geocoder
 from hagm_sdk.backends import open_backend
-from hagm_sdk.backends.base import Backend, Beams, TokenIds
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.backends.cuda import CudaBackend
 from hagm_sdk.backends.onnx_runtime import WEIGHTS, import_runtime, open_session
 from hagm_sdk.errors import require
@@ -39,7 +39,7 @@ class _Replay(Backend):
         with mock.patch("hagm_sdk.geocoder.open_backend", return_value=self):
             return Geocoder(model, address_book=False)
 
-    def search(self, ids: TokenIds, width: int) -> Beams:
+    def search(self, ids: TokenIds, width: Width) -> Beams:
         if (key := ids.tobytes()) not in self._answers:
             self.batches.append(ids)
             self._answers[key] = self.real.search(ids, width)
@@ -66,7 +66,7 @@ def host(task: Task) -> Iterator[Figures]:
     }
 
 
-def _multiply_adds(task: Task, batches: list[TokenIds], width: int) -> tuple[int, int]:
+def _multiply_adds(task: Task, batches: list[TokenIds], width: Width) -> tuple[int, int]:
     """Those of the encoder and of the decoder, as PyTorch does them."""
     torch = require("torch", "train")
     counter = partial(require("torch.utils.flop_counter", "train").FlopCounterMode, display=False)
@@ -75,7 +75,7 @@ def _multiply_adds(task: Task, batches: list[TokenIds], width: int) -> tuple[int
         encoded = [model.encode(torch.from_numpy(ids)) for ids in batches]
     with counter() as decoder:
         for batch in encoded:
-            model.search(batch, width)
+            model.search(batch, width.by_step(model.grid.steps))
     return encoder.get_total_flops() // 2, decoder.get_total_flops() // 2
 
 
@@ -91,7 +91,7 @@ def _large_product(task: Task, runtime: Any) -> partial[Any]:
 def peak(task: Task) -> Iterator[Figures]:
     """The FP32 graphs beside one large matrix product, each on one thread."""
     model, runtime, texts = ModelFolder.open(task.model), import_runtime("cpu"), task.texts[:1024]
-    replay, width = _Replay(model), model.manifest.beam_width
+    replay, width = _Replay(model), Width(model.manifest.beam_width)
     encoder = open_session(runtime, [model.file(ENCODER), model.file(WEIGHTS)])
     with replay.geocoder(task.model) as geocoder:
         geocoder.geocode_batch(texts)

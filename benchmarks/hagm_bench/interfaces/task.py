@@ -55,7 +55,7 @@ class Task:
 
 
 def _seconds_from_cold(work: Callable[[], object]) -> float:
-    cells.centre.cache_clear()  # The texts come round again, and must seem new.
+    cells.anchors.cache_clear()  # The texts come round again, and must seem new.
     return seconds_of(work)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds, check_width
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.backends.tensorrt.device import Device
 from hagm_sdk.backends.tensorrt.libraries import immortal, log
 from hagm_sdk.backends.tensorrt.loop import Loop
@@ -43,10 +43,10 @@ class TensorRTBackend(Backend):
             self._pipeline = _assemble(plans, buckets, model, self._device)
         self._release = weakref.finalize(self, _release, self._device, self._pipeline, self._lock)
 
-    def search(self, ids: TokenIds, width: int) -> Beams:
+    def search(self, ids: TokenIds, width: Width) -> Beams:
         return self._collect(self._submit(ids, width))
 
-    def search_many(self, batches: Iterable[TokenIds], width: int) -> Iterator[Beams]:
+    def search_many(self, batches: Iterable[TokenIds], width: Width) -> Iterator[Beams]:
         running: list[Job] = []
         for ids in batches:
             previous, running = running, self._submit(ids, width)
@@ -58,9 +58,8 @@ class TensorRTBackend(Backend):
     def close(self) -> None:
         self._release()
 
-    def _submit(self, ids: TokenIds, width: int) -> list[Job]:
+    def _submit(self, ids: TokenIds, width: Width) -> list[Job]:
         rows, window, _ = self._largest
-        check_width(width)
         if ids.shape[1] > window:
             raise ConfigError(f"rows of {ids.shape[1]} tokens exceed the window of {window}")
         with self._turn():

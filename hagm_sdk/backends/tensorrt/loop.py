@@ -23,7 +23,7 @@ _ALIGNMENT = 256
 @cache
 def result_layout(bucket: Bucket) -> np.dtype[Any]:
     """The three results side by side, so that one copy fetches them all."""
-    beams = (bucket.rows, bucket.width)
+    beams = (bucket.rows, bucket.width.last)
     fields = {
         "codes": np.dtype((np.int64, beams)),
         "totals": np.dtype((np.float32, beams)),
@@ -100,7 +100,7 @@ class Loop:
             log.warning("%s runs slower, without a CUDA graph: %s", bucket, str(error))
 
     def _buffers(self, bucket: Bucket) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
-        rows, length, width = bucket
+        rows, length, (width, _) = bucket
         size, dtype = self._state_width, self._step.dtype
         return {
             "ids": ((rows, length), np.dtype(np.int32)),
@@ -122,7 +122,7 @@ class Loop:
         return tensors
 
     def _lay_out(self, bucket: Bucket) -> list[Step]:
-        tensors = self._tensors(bucket)
+        widths, tensors = bucket.width.by_step(len(self._valid)), self._tensors(bucket)
 
         def named(*names: str) -> dict[str, Tensor]:
             return {name: tensors[name] for name in names}
@@ -133,7 +133,7 @@ class Loop:
                 *(np.uintp(tensors[name].address) for name in arrays),
                 *map(np.int32, numbers),
                 grid=(bucket.rows, 1),
-                block=(16 * bucket.width, 1, 1),
+                block=(16 * bucket.width.last, 1, 1),
                 stream=self.stream,
             )
 
@@ -145,7 +145,8 @@ class Loop:
         )
         beams = ("hidden", "codes", "totals")
         steps = [encoder.enqueue, kernel("start_beams", ("first_hidden", *beams), self._words)]
-        for valid in self._valid:
-            extend = kernel("extend_beams", ("logits", "next_hidden", *beams), self._words, valid)
+        for valid, kept in zip(self._valid, widths, strict=True):
+            arrays = ("logits", "next_hidden", *beams)
+            extend = kernel("extend_beams", arrays, self._words, valid, kept)
             steps += [decoder.enqueue, extend]
         return steps

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hagm_sdk.backends.base import Beams, TokenIds
+from hagm_sdk.backends.base import Beams, TokenIds, Width
 from hagm_sdk.backends.tensorrt.libraries import libraries
 from hagm_sdk.backends.tensorrt.loop import Loop, result_layout
 from hagm_sdk.backends.tensorrt.shapes import Bucket, Buckets
@@ -47,7 +47,7 @@ class Pipeline:
         self._loop, self._buckets, self._pad_id = loop, buckets, pad_id
         self._lanes = deque(_Lane(buckets.largest) for _ in range(2))
 
-    def submit(self, ids: TokenIds, width: int) -> Job:
+    def submit(self, ids: TokenIds, width: Width) -> Job:
         """Start on a batch that fits the largest bucket."""
         used = np.flatnonzero((ids != self._pad_id).any(0))
         rows, length = len(ids), int(used.max(initial=0)) + 1

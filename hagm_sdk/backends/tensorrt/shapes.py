@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hagm_sdk.backends.base import MAX_WIDTH
+from hagm_sdk.backends.base import WIDEST, Width
 from hagm_sdk.manifest import Manifest
 
 BATCH_TOKENS = 32_768
@@ -20,7 +20,7 @@ class Bucket(NamedTuple):
 
     rows: int
     length: int
-    width: int
+    width: Width
 
     @property
     def profile(self) -> int:
@@ -29,7 +29,7 @@ class Bucket(NamedTuple):
 
     def resolve(self, name: str, declared: Sequence[int]) -> tuple[int, ...]:
         """The shape of a graph's input, given the one it declares, where a dynamic axis is -1."""
-        rows, length, width = self
+        rows, length, (width, _) = self
         leading = {
             "ids": (rows, length),
             "codes": (rows, width),
@@ -55,19 +55,19 @@ class Buckets:
         window = manifest.window
         self._rows = [rows for rows in _ROWS if rows * window <= BATCH_TOKENS]
         self._lengths = [*(length for length in _LENGTHS if length < window), window]
-        self.largest = Bucket(self._rows[-1], window, MAX_WIDTH)
-        smallest = Bucket(1, self._lengths[0], 1)
-        usual = self.holding(1, min(24, window), manifest.beam_width)
+        self.largest = Bucket(self._rows[-1], window, WIDEST)
+        smallest = Bucket(1, self._lengths[0], Width(1))
+        usual = self.holding(1, min(24, window), Width(manifest.beam_width))
         self.profiles = [
             Profile(smallest, usual, self.largest._replace(rows=_FEW_ROWS)),
             Profile(smallest, usual._replace(rows=self.largest.rows), self.largest),
         ]
         """One for latency and one for throughput."""
 
-    def holding(self, rows: int, length: int, width: int) -> Bucket:
+    def holding(self, rows: int, length: int, width: Width) -> Bucket:
         """The smallest bucket for a batch that is no larger than `largest`."""
         return Bucket(
             self._rows[bisect_left(self._rows, rows)],
             self._lengths[bisect_left(self._lengths, length)],
-            int(width),
+            width,
         )
