@@ -117,7 +117,7 @@ def _edit(folder: ModelFolder, going: Callable[[Cleaned], set[int]], added: Clea
     """Take the rows that `going` finds out of the book, put `added` in, and count the former."""
     with book_lock(folder.path):
         entries = Entries.read(folder.path) if has_book(folder) else Edits().applied_to(_NO_PLACES)
-        stored = Cleaned.of(entries.texts, entries.shown, entries.xyz)
+        stored = Cleaned.of(list(entries.texts), list(entries.shown), entries.xyz)
         gone = going(stored)
         removed = set(entries.removed) | {_digest(stored.texts[row]) for row in gone}
         own = stored.take(row for row in entries.added if row not in gone)

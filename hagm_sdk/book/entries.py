@@ -8,6 +8,7 @@ import hashlib
 import json
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from io import BufferedReader, FileIO
 from itertools import chain
@@ -37,14 +38,14 @@ _BUFFER_BYTES = 1 << 20
 class Entries:
     """Places, ordered so that the doors of each street lie together."""
 
-    texts: list[str]
+    texts: Sequence[str]
     """Normalized."""
-    shown: list[str]
+    shown: Sequence[str]
     xyz: Floats
     streets: list[tuple[str, int, int, list[str]]]
     """Each street's name, first row and end row, and the place names that its rows give."""
-    numbers: list[int]
-    suffixes: list[str]
+    numbers: Sequence[int]
+    suffixes: Sequence[str]
     """With `numbers`, the plate of each row on a street. Stored, as parsing them again is slow."""
     described: list[int]
     """The rows that are more than a door plate, such as shops and buildings."""
@@ -112,6 +113,8 @@ class Entries:
                 f"{path} cannot be read: {error.strerror}. Copy or export the model again"
             ) from error
         lat, lon = np.array([columns.pop("lat_e7"), columns.pop("lon_e7")]) / _UNITS_PER_DEGREE
+        for name in ("texts", "shown", "numbers", "suffixes"):
+            columns[name] = tuple(columns[name])  # The garbage collector would keep walking a list.
         return cls(**columns, xyz=to_xyz(lat, lon))
 
 
