@@ -40,7 +40,8 @@ def _regions(address: Address) -> list[str]:
         return _POSTCODE.findall(f"{address.before} {address.after}")
     # A city may come after a recipient's name, or last of all.
     ahead = address.street if address.number is not None else ""
-    return _CITY.findall(" ".join([address.before, ahead, *areas(address.after)]))
+    behind = areas(address.after) if address.after else ()
+    return _CITY.findall(" ".join([address.before, ahead, *behind]))
 
 
 def _word_order(address: Address) -> str | None:

@@ -1,6 +1,7 @@
 """Rules for Chinese addresses. Each takes and returns folded text, one address to a line."""
 
 import re
+from functools import lru_cache
 
 from hagm_sdk.text.characters import HAN
 
@@ -25,6 +26,7 @@ _NUMBER_LIST = re.compile(r"([路街道巷弄段]\d+(?:-\d+)?)号?(?: , \d+(?:-\
 _BARE_NUMBER = re.compile(r"([路街道巷弄段]\d+(?:-\d+)?)(?![\d号巷弄段米楼层栋幢邻室单a-z-])")
 
 
+@lru_cache(maxsize=1024)
 def _arabic(numeral: str) -> str:
     """The digits of a Han numeral, or the numeral itself if it is no number."""
     spelt = numeral.replace("廿", "二十").replace("卅", "三十")

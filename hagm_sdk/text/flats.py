@@ -6,6 +6,7 @@ Each rule takes and returns folded text, one address to a line.
 import re
 
 from hagm_sdk.text.characters import HAN
+from hagm_sdk.text.rules import RareRule
 
 _FLOOR = r"[第之]?(?:地下|负|b)?\d{1,3}(?:[-至]\d{1,3})?(?:[楼层]|f(?![a-z]))"
 _OF_THE_FLOOR = r"(?:[之 -]\d{1,2}(?![\d号]))?"
@@ -18,33 +19,31 @@ _HAN_FLAT = re.compile(
     """,
     re.VERBOSE,
 )
-_HAN_ROOM = re.compile(rf"\d{{1,2}}单元(?:{_FLOOR})?(?:{_ROOM}|{_DOOR})?|{_ROOM}|\d{{1,3}}层")
+_HAN_ROOM = RareRule(
+    rf"\d{{1,2}}单元(?:{_FLOOR})?(?:{_ROOM}|{_DOOR})?|{_ROOM}|\d{{1,3}}层", "单元|室|房|层"
+)
 _BUILDING_AND_ROOM = re.compile(r"([区苑园厦寓村院城]\d{1,3})(?:-\d{1,2})?-\d{3,4}(?![\d号])")
 
 _FLAT_WORDS = (
-    "apt apartment appt appartement unit suite ste flat room rm floor fl etage whg piso кв"
+    "apt|apartment|appt|appartement|unit|suite|ste|flat|room|rm|floor|fl|etage|whg|piso|кв"
 )
-_SPACED_FLAT = re.compile(
-    rf"""\b(?:{_FLAT_WORDS.replace(" ", "|")})\b [ .#]*
+_SPACED_FLAT = RareRule(
+    rf"""\b(?:{_FLAT_WORDS})\b [ .#]*
         (?:[a-z]?-?\d{{1,4}}(?:-[a-z\d]{{1,3}}|[a-z])?|[a-z])\b
     | \b\d{{1,3}}(?:st|nd|rd|th|e|er|eme)\ (?:floor|fl|etage|gauche|droite)\b
     | \b(?:(?:gate|door|entry)\ code|digicode|(?<!zip\ )(?<!post\ )code|buzzer) [ #]* [a-z]?\d\w*
     | \d{{1,4}}호(?:\ [가-힣]{{2,4}}(?=[ ,]*$))?""",
-    re.VERBOSE | re.MULTILINE,
+    f"{_FLAT_WORDS}|gauche|droite|code|buzzer|호",
+    re.VERBOSE,
 )
-_HINTS = (*_FLAT_WORDS.split(), "gauche", "droite", "code", "buzzer", "호")
 # After a street with no number yet, #10 is the house, as in Mexico.
-_HASH_FLAT = re.compile(r"^([^\d\n]*\d[^#\n]*)# ?[a-z]?\d+[a-z]?\b(?!-\d)", re.MULTILINE)
-_LEADING_FLAT = re.compile(r"^(?:# ?\d+[a-z]?[ ,-]+|\d+[a-z]?/(?=\d+ [a-z]))(?=\d)", re.MULTILINE)
+_HASH_FLAT = RareRule(r"^(\D*\d[^#]*)# ?[a-z]?\d+[a-z]?\b(?!-\d)", "#")
+_LEADING_FLAT = RareRule(r"^(?:# ?\d+[a-z]?[ ,-]+|\d+[a-z]?/(?=\d+ [a-z]))(?=\d)", "#|/")
 
 
 def remove_spaced(text: str) -> str:
     """Remove "apt 4", "2nd floor", the 4 of "4/12 Oak St" and the like."""
-    if any(map(text.__contains__, _HINTS)):
-        text = _SPACED_FLAT.sub(",", text)
-    if "#" in text or "/" in text:
-        text = _HASH_FLAT.sub(r"\1,", _LEADING_FLAT.sub("", text))
-    return text
+    return _HASH_FLAT.sub(r"\1,", _LEADING_FLAT.sub("", _SPACED_FLAT.sub(",", text)))
 
 
 def remove_han(text: str) -> str:
