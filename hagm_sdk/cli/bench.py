@@ -1,14 +1,18 @@
 """`bench`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from hagm_sdk.cli import options
 
+if TYPE_CHECKING:
+    from hagm_sdk.tables import Columns
 
+
+@options.with_columns
 def bench(
     model: options.Model,
     table: Annotated[
@@ -25,12 +29,8 @@ def bench(
     ] = None,
     threads: options.Threads = None,
     device: options.Device = 0,
-    text: options.Text = None,
-    lat: options.Lat = None,
-    lon: options.Lon = None,
-    point: options.Point = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    *,
+    columns: "Columns",
     crs: options.Crs = None,
     as_json: options.Json = False,
 ) -> None:
@@ -38,14 +38,13 @@ def bench(
     from hagm_bench.speed import measuring
     from hagm_bench.speed.regressions import regressions
     from hagm_bench.speed.report import Report
-    from hagm_sdk.tables import Columns
 
     old = Report.read(baseline) if baseline else None
     report = measuring.bench(
         model,
         table,
         run=run,
-        columns=Columns(text or (), lat, lon, point, encoding, sheet),
+        columns=columns,
         crs=crs,
         rows=rows,
         seconds=seconds,

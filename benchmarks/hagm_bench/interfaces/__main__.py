@@ -8,12 +8,11 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from hagm_bench import command
+from hagm_bench import command, machine
 from hagm_bench.interfaces.groups import GROUPS, measure
 from hagm_bench.interfaces.task import Figures, Task
 from hagm_bench.interfaces.variants import write_variants
-from hagm_bench.speed.measuring import _processor, _versions
-from hagm_bench.speed.report import _table
+from hagm_bench.speed.report import aligned
 from hagm_bench.speed.workload import Workload
 from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.errors import ConfigError
@@ -44,7 +43,7 @@ def _cell(value: Any) -> str:
 
 def _text(name: str, lines: list[Figures]) -> str:
     cells = [list(map(_cell, figures.values())) for figures in lines]
-    return f"\n{name}\n{_table([list(lines[0]), *cells])}"
+    return f"\n{name}\n{aligned([list(lines[0]), *cells])}"
 
 
 @app.command()
@@ -61,7 +60,7 @@ def main(
     names, has_book = _chosen(only, run), ModelFolder.open(model).manifest.address_book
     texts = Workload.of(table.name, read_texts(table), None, min(rows, _OWN_ROWS)).texts
     setting = {"table": str(table), "model": model, "texts": len(texts), "threads": usable_cores()}
-    setting |= {"processor": _processor(), **_versions()}
+    setting |= {"processor": machine.processor(), **machine.versions()}
     if not as_json:
         typer.echo("; ".join(f"{name}: {value}" for name, value in setting.items()))
     report = {}

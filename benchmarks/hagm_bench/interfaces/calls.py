@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hagm_bench.interfaces.task import Figures, Task, seconds_of
-from hagm_bench.speed.worker import _peak_mb
+from hagm_bench.machine import peak_mb
 from hagm_sdk import Geocoder, Results, Source
 from hagm_sdk.geo import EARTH_RADIUS_M
 
@@ -76,7 +76,7 @@ def batch(task: Task) -> Iterator[Figures]:
                 "ms a call": 1000 * call_s,
                 "rows/s": size / call_s,
                 "x a tenth": last_s and call_s / last_s,
-                "peak MB": _peak_mb(),
+                "peak MB": peak_mb(),
                 "from the book": np.mean(list(map(_book_share, kept))),
             }
             last_s = call_s

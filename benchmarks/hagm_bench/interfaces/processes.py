@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hagm_bench.interfaces.calls import call_together
 from hagm_bench.interfaces.task import Figures, Task, seconds_of
-from hagm_bench.speed.worker import _peak_mb
+from hagm_bench.machine import peak_mb
 from hagm_sdk.errors import HagmError, require
 
 _PROGRAM = Path(sysconfig.get_path("scripts"), "hagm-sdk")
@@ -44,7 +44,7 @@ def memory(task: Task) -> Iterator[Figures]:
         loaded_mb = process.memory_info().rss / 1e6
         asyncio.run(call_together(geocoder, task.texts))
         serving_mb = process.memory_info().rss / 1e6
-        yield {"loaded MB": loaded_mb, "serving MB": serving_mb, "peak MB": _peak_mb()}
+        yield {"loaded MB": loaded_mb, "serving MB": serving_mb, "peak MB": peak_mb()}
 
 
 def training(task: Task) -> Iterator[Figures]:

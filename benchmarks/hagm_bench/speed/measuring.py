@@ -1,6 +1,5 @@
 """Measuring every contender that runs here, and comparing them."""
 
-import contextlib
 import json
 import logging
 import platform
@@ -9,12 +8,12 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hagm_bench import machine
 from hagm_bench.speed import worker, workload
 from hagm_bench.speed.report import Report, Row
 from hagm_bench.speed.worker import ALONE, DEFAULTS, EAGER_CPU, EAGER_GPU, UNTUNED, Task
@@ -32,7 +31,6 @@ Outcome = dict[str, Any]
 
 _CPU, _EAGER, _EAGER_ON_GPU = "cpu fp32", f"{EAGER_CPU} fp32", f"{EAGER_GPU} fp32"
 _ON_GPU = ("cuda fp32", "tensorrt fp32", "tensorrt fp16")
-_LIBRARIES = ("hagm-sdk", "onnxruntime", "onnxruntime-gpu", "tensorrt", "torch")
 _UNSAID = Columns()
 
 
@@ -72,8 +70,8 @@ def bench(
         texts_digest=work.digest,
         beam_width=width,
         threads=threads or usable_cores(),
-        machine=f"{_processor()}, {platform.system()}, Python {platform.python_version()}",
-        versions=_versions(),
+        machine=f"{machine.processor()}, {platform.system()}, Python {platform.python_version()}",
+        versions=machine.versions(),
         reference=reference,
         rows={name: _compared(name, plain, reference) for name in plain},
         skipped=skipped,
@@ -151,19 +149,3 @@ def _compared(name: str, rows: dict[str, Row], reference: str) -> Row:
 
 def _speedups(row: Row, other: Row) -> tuple[float, float]:
     return other.p50_ms / row.p50_ms, row.bulk_rows_per_s / other.bulk_rows_per_s
-
-
-def _processor() -> str:
-    with contextlib.suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text(encoding="utf-8").splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
-
-
-def _versions() -> dict[str, str]:
-    versions = {}
-    for library in _LIBRARIES:
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            versions[library] = metadata.version(library)
-    return versions

@@ -100,7 +100,7 @@ class Report:
             "`no-book` and `defaults` are Geocoder itself. The other rows are the bare network.",
             *(f"Skipped {name}: {reason}" for name, reason in self.skipped.items()),
         ]
-        return "\n\n".join([heading, _table(speed), _table(parity), "\n".join(notes)])
+        return "\n\n".join([heading, aligned(speed), aligned(parity), "\n".join(notes)])
 
 
 def _cell(value: float | None, style: str) -> str:
@@ -111,7 +111,8 @@ def _pair(one: float | None, batch: float | None) -> str:
     return "-" if one is None else f"{one:.1f} / {batch:.1f}"
 
 
-def _table(lines: list[list[str]]) -> str:
+def aligned(lines: list[list[str]]) -> str:
+    """A table in plain text."""
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join(
         "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from hagm_bench.machine import peak_mb
 from hagm_bench.speed.untuned import UntunedLoop
 from hagm_sdk import Geocoder, cells
 from hagm_sdk.backends import open_backend
@@ -104,17 +105,6 @@ def _timed(locate: Locate, task: Task, size: int) -> Iterator[tuple[float, Any]]
                 return
 
 
-def _peak_mb() -> float | None:
-    if sys.platform == "win32":
-        return None
-    if sys.platform == "linux":  # Here `getrusage` would count the parent's memory too.
-        status = Path("/proc/self/status").read_text(encoding="utf-8")
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
 def measure(task: Task, started: float) -> dict[str, Any]:
     """The contender's figures and answers. The process was asked for at the time `started`."""
     locate = open_contender(task)
@@ -132,7 +122,7 @@ def measure(task: Task, started: float) -> dict[str, Any]:
     lat, lon, codes = answers
     return {
         "figures": {"p50_ms": p50, "p95_ms": p95, "p99_ms": p99, "rows_per_s": throughput}
-        | {"load_s": load_s, "peak_mb": _peak_mb()},
+        | {"load_s": load_s, "peak_mb": peak_mb()},
         "points": np.array([lat, lon], dtype=float).reshape(2, -1).tolist(),
         "codes": None if codes is None else codes.tolist(),
     }
