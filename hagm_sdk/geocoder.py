@@ -1,28 +1,26 @@
 """The public entry point."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
-
-import numpy as np
 
 from hagm_sdk.backends import open_backend
 from hagm_sdk.backends.base import WIDEST
 from hagm_sdk.book import entries
 from hagm_sdk.book.lookup import AddressBook
-from hagm_sdk.calibration import MODEL_ALONE, Calibration
+from hagm_sdk.calibration import Calibration
 from hagm_sdk.candidates import distinct_places
-from hagm_sdk.cells import token_within
 from hagm_sdk.crs import NAMED, convert, parse_crs, stated
 from hagm_sdk.errors import ClosedError, ConfigError
-from hagm_sdk.geo import Floats, to_latlon, to_xyz
+from hagm_sdk.geo import to_xyz
 from hagm_sdk.manifest import BUILT_IN, TOKENIZER, ModelFolder
 from hagm_sdk.network import Network
+from hagm_sdk.presenter import Presenter
 from hagm_sdk.resolver import Answer, Resolver
-from hagm_sdk.results import Candidate, Objects, Result, Results, Source, Status
+from hagm_sdk.results import Candidate, Result, Results, Source, Status
 from hagm_sdk.text.normalize import MAX_CHARACTERS, normalize_batch
 from hagm_sdk.text.parse import parse
 from hagm_sdk.text.tokenizer import Tokenizer
@@ -32,6 +30,7 @@ if TYPE_CHECKING:
 
 _CHUNK_ROWS = 8192
 """Rows are taken this many at a time, which bounds the memory that a batch needs."""
+_NORMALIZED_ROWS = 512
 
 
 def _as_text(value: object) -> str:
@@ -39,17 +38,14 @@ def _as_text(value: object) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def _normalize(values: Sequence[object]) -> tuple[list[str], list[int]]:
-    """The normal form of each value, and the rows that are too long, whose form is ""."""
+def _normalize(values: Sequence[object]) -> tuple[Iterator[str], list[int]]:
+    """The normal form of each value, made on demand, and the rows too long to have one but ""."""
     texts = [value if type(value) is str else _as_text(value) for value in values]
     too_long = [row for row, text in enumerate(texts) if len(text) >= MAX_CHARACTERS]
     for row in too_long:
         texts[row] = ""
-    return normalize_batch(texts), too_long
-
-
-def _objects(values: Sequence[object]) -> Objects:
-    return np.fromiter(values, object, len(values))
+    parts = (texts[at : at + _NORMALIZED_ROWS] for at in range(0, len(texts), _NORMALIZED_ROWS))
+    return chain.from_iterable(map(normalize_batch, parts)), too_long
 
 
 def _own_crs(recorded: str | None, given: str | None) -> str | None:
@@ -113,9 +109,9 @@ class Geocoder:
             stated(self._own_crs)
             self.crs = parse_crs(to_crs)
 
-        self._calibration = Calibration.of(folder)
-        localities, book = self._calibration.localities, None
-        if address_book and (manifest.address_book or (folder.path / entries.FILE).exists()):
+        calibration = Calibration.of(folder)
+        localities, book = calibration.localities, None
+        if address_book and entries.has_book(folder):
             book = AddressBook(stored := entries.Entries.read(folder.path))
             localities = localities.including([parse(stored.texts[row]) for row in stored.added])
         tokenizer = Tokenizer(
@@ -124,12 +120,17 @@ class Geocoder:
         runner = open_backend(folder, backend, precision, device, threads)
         self.backend, self.precision = runner.name, runner.precision
         self._network = Network(tokenizer, runner, manifest.grid, manifest.beam_width)
-        self._resolver = Resolver(self._network, book, localities, self._calibration.doubt_limit)
+        self._resolver = Resolver(self._network, book, localities, calibration.doubt_limit)
+        self._presenter = Presenter(
+            calibration, book is not None, manifest.grid.level, self._own_crs, self.crs
+        )
 
     def geocode(self, text: object) -> Result:
         """Geocode one address. Bad text gets a status, and raises nothing."""
         [status], [answer] = self._resolve([text])
-        return self._result(answer, self._radius_m(answer)) if answer else Result(status)
+        if answer is None:
+            return Result(status)
+        return self._presenter.result(answer, self._presenter.radius_m(answer))
 
     async def geocode_async(self, text: object) -> Result:
         """`geocode`, off the event loop. Concurrent calls are merged into batches."""
@@ -164,9 +165,9 @@ class Geocoder:
         if answer is None:
             return []
         points, probabilities = distinct_places(answer, self._network.guess([normal], WIDEST))
-        radius_m = self._radius_m(answer)
+        radius_m = self._presenter.radius_m(answer)
         found = [
-            Candidate(*self._place(point, radius_m), probability)
+            Candidate(*self._presenter.place(point, radius_m), probability)
             for point, probability in zip(points.tolist(), probabilities.tolist(), strict=True)
         ]
         return [place for place in found if bbox is None or place.within(*bbox)][:k]
@@ -191,7 +192,7 @@ class Geocoder:
             return Result(Status.NOT_FOUND)
         row, metres = found
         answer = Answer(book.entries.xyz[row], Source.EXACT, (), book.entries.shown[row])
-        return self._result(answer, max(metres, 1.0))
+        return self._presenter.result(answer, max(metres, 1.0))
 
     def close(self) -> None:
         """Free the model's memory, on the GPU too. Any later call raises `ClosedError`."""
@@ -232,8 +233,9 @@ class Geocoder:
 
     def _resolve(self, values: Sequence[object]) -> tuple[list[Status], list[Answer | None]]:
         self._check_open()
-        texts, too_long = _normalize(values)
-        answers = self._resolver.resolve(texts)
+        forms, too_long = _normalize(values)
+        asked, texts = tee(forms)
+        answers = self._resolver.resolve(asked)
         ok, not_found, empty = Status.OK, Status.NOT_FOUND, Status.EMPTY
         status = [
             ok if a else not_found if t else empty for a, t in zip(answers, texts, strict=True)
@@ -242,37 +244,5 @@ class Geocoder:
             status[row] = Status.TOO_LONG
         return status, answers
 
-    def _radius_m(self, answer: Answer) -> float:
-        source = answer.source if self._resolver.book else MODEL_ALONE
-        return max(self._calibration.radius_m(source, answer.clues), answer.least_radius_m)
-
-    def _converted(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
-        if self.crs == self._own_crs:
-            return lat, lon
-        return convert(lat, lon, self._own_crs, stated(self.crs))
-
-    def _place(self, point: Sequence[float], radius_m: float) -> tuple[float, float, str]:
-        """The coordinates and the token to answer with."""
-        lat, lon = to_latlon(np.array(point))
-        token = token_within(float(lat), float(lon), radius_m, self._network.grid.level)
-        lat, lon = self._converted(lat, lon)
-        return float(lat), float(lon), token
-
-    def _result(self, answer: Answer, radius_m: float) -> Result:
-        lat, lon, token = self._place(answer.point, radius_m)
-        return Result(Status.OK, lat, lon, radius_m, token, answer.source, answer.shown)
-
     def _geocode(self, values: Sequence[object]) -> Results:
-        status, answers = self._resolve(values)
-        numbers = np.full((6, len(status)), np.nan)
-        labels = np.full((3, len(status)), None)
-        labels[0] = _objects(status)
-        if found := list(filter(None, answers)):
-            rows = slice(None) if len(found) == len(status) else labels[0] == Status.OK
-            points, sources, _, shown, *_ = zip(*found, strict=True)
-            lat, lon = to_latlon(np.fromiter(chain.from_iterable(points), float).reshape(-1, 3))
-            radii_m = list(map(self._radius_m, found))
-            numbers[:5, rows] = *self._converted(lat, lon), radii_m, lat, lon
-            numbers[5] = self._network.grid.level
-            labels[1, rows], labels[2, rows] = _objects(sources), _objects(shown)
-        return Results(*numbers[:2], labels[0], numbers[2], *labels[1:], numbers[3:].T)
+        return self._presenter.results(*self._resolve(values))

@@ -1,14 +1,16 @@
 """Deciding each text's answer between the address book and the model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
+from hagm_sdk.book.doors import Match
 from hagm_sdk.book.fusion import fuse
-from hagm_sdk.book.lookup import NOTHING, AddressBook, Lookup, Match
+from hagm_sdk.book.lookup import NOTHING, AddressBook, Lookup
 from hagm_sdk.localities import Localities
-from hagm_sdk.network import Network
+from hagm_sdk.network import Guesses, Network
 from hagm_sdk.results import Source
 from hagm_sdk.text.parse import Address, parse
 
@@ -71,12 +73,28 @@ class Resolver:
     localities: Localities
     doubt_limit: float
 
-    def resolve(self, texts: Sequence[str]) -> list[Answer | None]:
+    def resolve(self, texts: Iterable[str]) -> list[Answer | None]:
         """The answer to each normalized text; None where it names no place that we cover."""
-        found = list(map(self._consult_book, texts))
-        questions = [item for item in found if isinstance(item, _Question)]
-        asked = iter(self._ask_model(questions) if questions else ())
-        return [next(asked) if isinstance(item, _Question) else item for item in found]
+        answers: list[Answer | None] = []
+        questions: dict[int, _Question] = {}
+
+        def unsettled() -> Iterator[str]:
+            for text in texts:
+                found = self._consult_book(text)
+                if isinstance(found, _Question):
+                    questions[len(answers)], found = found, None
+                    yield text
+                answers.append(found)
+
+        # The book works through the later texts while the model is busy with the earlier ones.
+        asked = unsettled()
+        if first := next(asked, None):
+            guesses = self.network.guess(chain([first], asked))
+            for row, answer in zip(
+                questions, self._weigh(questions.values(), guesses), strict=True
+            ):
+                answers[row] = answer
+        return answers
 
     def _consult_book(self, text: str) -> Answer | _Question | None:
         if not text:
@@ -94,9 +112,8 @@ class Resolver:
         [match] = lookup.matches
         return _from_book(match, lookup) if match.slack_m < _OFF_THE_STREET_M else None
 
-    def _ask_model(self, questions: list[_Question]) -> list[Answer | None]:
+    def _weigh(self, questions: Iterable[_Question], guesses: Guesses) -> list[Answer | None]:
         texts, addresses, lookups = zip(*questions, strict=True)
-        guesses = self.network.guess(texts)
         points, signals = guesses.points.tolist(), guesses.beams.signals.tolist()
         log_probs, scatters_m = guesses.beams.log_probs[:, 0].tolist(), guesses.scatter_m().tolist()
         answers: list[Answer | None] = []

@@ -68,6 +68,18 @@ def test_the_median_of_two_far_groups_is_one_of_them():
     assert length(points - centre).min() < 30
 
 
+@given(st.integers(0, 2**32 - 1), st.integers(1, 16), st.sampled_from([1, 100, 1e6]))
+def test_the_median_is_two_weiszfeld_steps_from_the_most_central_point(seed, count, spread_m):
+    rng = np.random.default_rng(seed)
+    points = to_xyz(25, 121) + rng.normal(0, spread_m, (3, count, 3))
+    weights = rng.uniform(0.01, 1, (3, count))
+    for found, xyz, weight in zip(geometric_median(points, weights), points, weights, strict=True):
+        centre = xyz[np.argmin([weight @ length(xyz - point) for point in xyz])]
+        for _ in range(2):
+            centre = np.average(xyz, 0, weight / (length(xyz - centre) + 5))
+        assert length(found - centre) < 1e-4 * spread_m
+
+
 def test_an_unanswered_row_is_a_miss_but_no_error():
     metrics = summarize(np.array([0.0, 30.0, 20_000.0, np.nan]))
     assert (metrics.answered, metrics.median_m, metrics.within[30]) == (0.75, 30, 0.5)

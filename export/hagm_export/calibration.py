@@ -17,7 +17,6 @@ from hagm_sdk.manifest import ModelFolder
 from hagm_sdk.resolver import Resolver, doubt_of
 from hagm_sdk.results import Source
 from hagm_sdk.text.normalize import normalize_batch
-from hagm_sdk.text.parse import parse
 from hagm_train import Run
 from hagm_train.noise import Noise
 
@@ -70,7 +69,7 @@ def _radii(resolver: Resolver, texts: list[str], truth: Floats) -> dict[str, lis
 def calibrate(run: Run, model: ModelFolder) -> Calibration:
     """Calibrate the graphs in `model`, with the book and without."""
     places, held_out = run.cleaned(), run.places["held_out"].to_numpy()
-    addresses = list(map(parse, places.texts))
+    addresses = places.addresses
     rows = np.flatnonzero(held_out).tolist()
     noise = Noise(addresses, seed=0)
     plain = [places.texts[row] for row in rows]

@@ -54,6 +54,8 @@ class Backend(ABC):
     precision: str
     batch_tokens: int
     """How many tokens, padding included, a batch should hold for the best throughput."""
+    batches_at_once = 1
+    """How many batches `search_many` works on side by side."""
 
     @abstractmethod
     def search(self, ids: TokenIds, width: Width) -> Beams:

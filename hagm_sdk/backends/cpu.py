@@ -50,7 +50,7 @@ class CpuBackend(Backend):
         files = search_files(model, self.precision)
         threads = threads or usable_cores()
         large = sum(path.stat().st_size for path in files) >= LARGE_BYTES
-        self._batch_threads, self._operator_threads = (1, threads) if large else (threads, 1)
+        self.batches_at_once, self._operator_threads = (1, threads) if large else (threads, 1)
         self._closed = False
         self._lock = threading.Lock()
         self._session: Any = self._open(files)
@@ -81,17 +81,17 @@ class CpuBackend(Backend):
     def search_many(self, batches: Iterable[TokenIds], width: Width) -> Iterator[Beams]:
         rest = iter(batches)
         first = list(islice(rest, 2))
-        if len(first) < 2 or self._batch_threads == 1:
+        if len(first) < 2 or self.batches_at_once == 1:
             return super().search_many(chain(first, rest), width)
         return self._search_in_parallel(chain(first, rest), width)
 
     def _search_in_parallel(self, batches: Iterable[TokenIds], width: Width) -> Iterator[Beams]:
         # The threads end with the call, so none is left to idle or to go missing in a fork.
-        with ThreadPoolExecutor(self._batch_threads, "hagm-cpu") as pool:
+        with ThreadPoolExecutor(self.batches_at_once, "hagm-cpu") as pool:
             pending: deque[Future[Beams]] = deque()
             for ids in batches:
                 pending.append(pool.submit(self.search, ids, width))
-                if len(pending) > 2 * self._batch_threads:
+                if len(pending) > 2 * self.batches_at_once:
                     yield pending.popleft().result()
             for future in pending:
                 yield future.result()

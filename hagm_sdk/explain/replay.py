@@ -40,7 +40,7 @@ def explain(model: str | Path, text: str, *, address_book: bool = True) -> Expla
     ids = windows.padded(range(len(windows.ids)))
     with closing(CpuBackend(folder)) as backend:
         beams = backend.search(ids, Width(manifest.beam_width))
-    [best] = best_windows(beams, np.array(windows.texts), 1)
+    [best] = best_windows(beams, np.array(windows.texts))
     code = int(beams.codes[best, 0])
     digits = _replay(folder, windows.padded([best]), code)
     pieces = _pieces(tokenizer, normalized, best)

@@ -16,7 +16,8 @@ class RareRule:
 
     def sub(self, replacement: str, text: str) -> str:
         """As `re.sub`."""
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         while found := self._from_hint.search(text, done):
             start = text.rfind("\n", 0, found.start()) + 1
             parts += text[done:start], self._pattern.sub(replacement, text[start : found.end()])

@@ -1,5 +1,6 @@
 """From normalized text to padded batches of token ids."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -12,6 +13,8 @@ from hagm_sdk.backends.base import TokenIds
 
 _POOLED_ROWS = 128
 """Fewer texts are not worth waking other threads for."""
+_SHARED_ROWS = 16
+"""Fewer are not worth starting a thread for."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,17 @@ class Windows:
         matrix[filled] = np.fromiter(chain.from_iterable(windows), np.int32)
         return matrix
 
-    def by_length(self, batch_tokens: int) -> Iterator[list[int]]:
-        """The rows of each batch: windows of like length, `batch_tokens` in all at most."""
+    def by_length(self, batch_tokens: int, shares: int = 1) -> Iterator[list[int]]:
+        """The rows of each batch: windows of like length, `batch_tokens` in all at most.
+
+        Fewer windows than that are still cut into `shares`, so that no thread goes without.
+        """
         lengths = list(map(len, self.ids))
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        start = 0
+        shares = max(1, min(shares, len(order) // _SHARED_ROWS))
+        start, most = 0, math.ceil(len(order) / shares)
         while start < len(order):
-            size = max(1, batch_tokens // lengths[order[start]])
+            size = min(max(1, batch_tokens // lengths[order[start]]), most)
             yield order[start : start + size]
             start += size
 

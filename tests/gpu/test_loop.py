@@ -52,8 +52,8 @@ def test_any_number_of_rows(backend, model, cpu, ids):
 def test_the_largest_bucket_fits_its_buffers(backend, model, cpu, ids):
     rows, length, width = Buckets(model.manifest).largest
     assert ids.shape[1] == length
-    found = backend.search(ids[np.arange(-rows, 0) % len(ids)], Width(width))
-    assert_same(type(found)(*(part[-8:] for part in found)), cpu.search(ids[-8:], Width(width)))
+    found = backend.search(ids[np.arange(-rows, 0) % len(ids)], width)
+    assert_same(type(found)(*(part[-8:] for part in found)), cpu.search(ids[-8:], width))
 
 
 def test_streams_of_batches_can_be_interleaved_or_abandoned(backend, cpu, ids):

@@ -57,7 +57,7 @@ def test_the_figures_are_those_of_the_runs(finished):
     for variant, method, width in [
         ("mlg", "mlg", 1),
         ("hagm", "hagm", 1),
-        ("hagm-beams", "hagm", 4),
+        ("hagm-beams", "hagm", None),
     ]:
         run = Run.open(finished.folder / "runs" / f"{method}-level18-seed0")
         metrics = evaluate_run(finished.test, run, beam_width=width).scores["all"].metrics

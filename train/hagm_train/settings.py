@@ -138,7 +138,7 @@ def _preset_recipe(settings: Settings, rows: int, free_text: float) -> Recipe:
         skip_shared_digits=True,
         implied_share=0.5,
         jitter_m=2.5,
-        beam_width=16 if large else 8,
+        beam_width=16 if large else 6,
     )
     if free_text <= 0.5:
         return recipe
