@@ -23,8 +23,10 @@ from hagm_sdk.backends.onnx_runtime import (
 from hagm_sdk.errors import BackendError, ConfigError
 from hagm_sdk.manifest import ModelFolder
 
-LARGE_BYTES = 64 << 20
+LARGE_BYTES = 256 << 20
 """A model this large has products that are worth splitting between threads."""
+_WIDE_BYTES = 64 << 20
+"""A model this large has layers so wide that only a smaller batch stays in the cache."""
 
 
 class CpuBackend(Backend):
@@ -35,7 +37,6 @@ class CpuBackend(Backend):
     """
 
     name = "cpu"
-    batch_tokens = 512
 
     def __init__(
         self, model: ModelFolder, precision: str | None = None, threads: int | None = None
@@ -49,7 +50,9 @@ class CpuBackend(Backend):
         self._runtime = import_runtime("cpu")
         files = search_files(model, self.precision)
         threads = threads or usable_cores()
-        large = sum(path.stat().st_size for path in files) >= LARGE_BYTES
+        size = sum(path.stat().st_size for path in files)
+        large = size >= LARGE_BYTES
+        self.batch_tokens = 256 if size >= _WIDE_BYTES else 512
         self.batches_at_once, self._operator_threads = (1, threads) if large else (threads, 1)
         self._closed = False
         self._lock = threading.Lock()
