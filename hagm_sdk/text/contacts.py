@@ -62,7 +62,7 @@ _LATIN_RECIPIENT = RareRule(
 )
 
 _DELIVERY_NOTE = RareRule(
-    r"(?:微信|qq|line id)号? ?[a-z\d][a-z\d -]{3,}"
+    r"(?:微信|(?<![a-z])(?:qq|line id)(?![a-z]))号? *[a-z\d][a-z\d -]{3,}"
     r"|请?放在?(?:门口|前台|快递柜|驿站|门卫|管理室)[^,]*",
     "微信|qq|line id|放",
 )
