@@ -86,8 +86,9 @@ def test_a_lost_back_end_is_a_regression(report):
 
 
 def test_a_baseline_must_be_a_report_of_the_same_work(report, tmp_path):
-    with pytest.raises(ConfigError, match="other texts or threads"):
-        regressions(report, replace(report, threads=7))
+    for other in (replace(report, threads=7), replace(report, beam_width=1)):
+        with pytest.raises(ConfigError, match="other texts, threads or beams"):
+            regressions(report, other)
     for content in ("", "[]", '{"rows": {}}'):
         (tmp_path / "old.json").write_text(content)
         with pytest.raises(ConfigError, match="not a report"):

@@ -15,6 +15,7 @@ from hagm_bench.interfaces.variants import write_variants
 from hagm_bench.speed.report import aligned
 from hagm_bench.speed.workload import Workload
 from hagm_sdk.backends.cores import usable_cores
+from hagm_sdk.book import entries
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.manifest import ModelFolder
 from hagm_sdk.tables import read_texts
@@ -57,7 +58,7 @@ def main(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Time every way of using a model, with its address book and without."""
-    names, has_book = _chosen(only, run), ModelFolder.open(model).manifest.address_book
+    names, has_book = _chosen(only, run), entries.has_book(ModelFolder.open(model))
     texts = Workload.of(table.name, read_texts(table), None, min(rows, _OWN_ROWS)).texts
     setting = {"table": str(table), "model": model, "texts": len(texts), "threads": usable_cores()}
     setting |= {"processor": machine.processor(), **machine.versions()}

@@ -57,7 +57,7 @@ def host(task: Task) -> Iterator[Figures]:
         geocoder.geocode_batch(task.texts)
         host_s, bare_s = task.time(
             partial(geocoder.geocode_batch, task.texts),
-            partial(bare.encode_batch, normalize_batch(task.texts)),
+            partial(bare.encode_batch_fast, normalize_batch(task.texts)),
         )
     yield {
         "rows/s": len(task.texts) / host_s,
@@ -67,15 +67,16 @@ def host(task: Task) -> Iterator[Figures]:
 
 
 def _multiply_adds(task: Task, batches: list[TokenIds], width: Width) -> tuple[int, int]:
-    """Those of the encoder and of the decoder, as PyTorch does them."""
+    """Those of the encoder and of the decoder, less the products that the graph looks up."""
     torch = require("torch", "train")
     counter = partial(require("torch.utils.flop_counter", "train").FlopCounterMode, display=False)
     model = require("hagm_train", "train").Run.open(task.run).model.requires_grad_(False)
     with counter() as encoder:
         encoded = [model.encode(torch.from_numpy(ids)) for ids in batches]
+    steps = [require("hagm_export.folding", "train").FoldedSteps(model.decoder) for _ in batches]
     with counter() as decoder:
-        for batch in encoded:
-            model.search(batch, width.by_step(model.grid.steps))
+        for batch, step in zip(encoded, steps, strict=True):
+            model.search(batch, width.by_step(model.grid.steps), step)
     return encoder.get_total_flops() // 2, decoder.get_total_flops() // 2
 
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from hagm_sdk import Geocoder, cells
+from hagm_bench.caches import forget_texts
+from hagm_sdk import Geocoder
 
 Figures = dict[str, Any]
 """One line of the report, by column."""
@@ -55,7 +56,7 @@ class Task:
 
 
 def _seconds_from_cold(work: Callable[[], object]) -> float:
-    cells.anchors.cache_clear()  # The texts come round again, and must seem new.
+    forget_texts()
     return seconds_of(work)
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from math import isnan
 
+from hagm_bench.caches import forget_texts
 from hagm_bench.peers.addok import addok
 from hagm_bench.peers.contender import Contender, Setup
 from hagm_bench.peers.ours import ours
@@ -48,6 +49,7 @@ def _run(name: str, setup: Setup, tests: dict[str, Truth]) -> Iterator[Row]:
         # With a word added, so that no contender takes only its path for exact matches.
         locate([f"{text} annex" for text in setup.train.texts[:_WARM_UP_ROWS]])
         for file, truth in tests.items():
+            forget_texts()  # One file must gain nothing from the last.
             start = time.perf_counter()
             lat, lon = locate(truth.texts)
             rate = len(truth.texts) / (time.perf_counter() - start)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hagm_bench.peers.contender import Locate, Setup
-from hagm_sdk import Geocoder, cells
+from hagm_sdk import Geocoder
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.geo import Floats
 
@@ -17,7 +17,6 @@ def ours(setup: Setup, address_book: bool) -> Iterator[Locate]:
     with Geocoder(setup.model, backend="cpu", address_book=address_book) as geocoder:
 
         def locate(texts: list[str]) -> tuple[Floats, Floats]:
-            cells.anchors.cache_clear()  # One file must gain nothing from the last.
             results = geocoder.geocode_batch(texts)
             return results.lat, results.lon
 

@@ -62,6 +62,8 @@ def bench(
     width = folder.manifest.beam_width if beam_width is None else beam_width
     task = Task("", None, str(folder.path), run, device, threads, width, work.texts, seconds)
     outcomes, skipped = _measure_all(task)
+    if width == folder.manifest.beam_width:  # `Geocoder` has no other.
+        outcomes |= {name: _measure(name, task) for name in (ALONE, DEFAULTS)}
     reference = _EAGER if run else _CPU
     plain = {name: _row(found, outcomes[reference], work.truth) for name, found in outcomes.items()}
     return Report(
@@ -94,7 +96,7 @@ def _measure_all(task: Task) -> tuple[dict[str, Outcome], dict[str, str]]:
             outcomes[name] = _measure(name, task)
         except BackendError as error:
             skipped[name] = str(error)
-    return outcomes | {name: _measure(name, task) for name in (ALONE, DEFAULTS)}, skipped
+    return outcomes, skipped
 
 
 def _measure(name: str, task: Task) -> Outcome:

@@ -19,10 +19,10 @@ _SAME_TOKEN_FALL = 0.001
 
 def regressions(old: Report, new: Report) -> list[str]:
     """One line for each figure that is worse than in `old` by more than noise."""
-    if (old.texts_digest, old.threads) != (new.texts_digest, new.threads):
+    if len({(report.texts_digest, report.threads, report.beam_width) for report in (old, new)}) > 1:
         raise ConfigError(
-            f"the baseline is of other texts or threads: {old.texts:,} from {old.source}, "
-            f"with --threads {old.threads}"
+            f"the baseline is of other texts, threads or beams: {old.texts:,} from {old.source}, "
+            f"with --threads {old.threads} --beam-width {old.beam_width}"
         )
     found = []
     for name, before in old.rows.items():

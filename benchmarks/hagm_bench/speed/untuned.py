@@ -8,6 +8,7 @@ import s2sphere
 import tokenizers
 
 from hagm_sdk.backends.base import TokenIds
+from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.backends.onnx_runtime import import_runtime
 from hagm_sdk.cells import START, Codes
 from hagm_sdk.geo import Floats
@@ -26,7 +27,7 @@ class UntunedLoop:
     def __init__(self, model: ModelFolder, threads: int | None) -> None:
         runtime, manifest = import_runtime("cpu"), model.manifest
         options = runtime.SessionOptions()
-        options.intra_op_num_threads = threads or 0
+        options.intra_op_num_threads = threads or usable_cores()
         self._encoder, self._step = (
             runtime.InferenceSession(model.file(name), options, ["CPUExecutionProvider"])
             for name in ("encoder.onnx", "decoder_step.onnx")

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from hagm_bench.caches import forget_texts
 from hagm_bench.machine import peak_mb
 from hagm_bench.speed.untuned import UntunedLoop
-from hagm_sdk import Geocoder, cells
+from hagm_sdk import Geocoder
 from hagm_sdk.backends import open_backend
 from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.errors import HagmError, require
@@ -72,8 +73,8 @@ def open_contender(task: Task) -> Locate:
     if task.backend == UNTUNED:
         return UntunedLoop(ModelFolder.open(task.model), task.threads)
     if task.backend in (ALONE, DEFAULTS):
-        book = task.backend == DEFAULTS
-        geocoder = Geocoder(task.model, device=task.device, threads=task.threads, address_book=book)
+        options: Any = {} if task.backend == DEFAULTS else {"backend": "cpu", "address_book": False}
+        geocoder = Geocoder(task.model, device=task.device, threads=task.threads, **options)
 
         def geocode(texts: Sequence[str]) -> tuple[Any, Any, None]:
             found = geocoder.geocode(texts[0]) if len(texts) == 1 else geocoder.geocode_batch(texts)
@@ -94,7 +95,7 @@ def _timed(locate: Locate, task: Task, size: int) -> Iterator[tuple[float, Any]]
     """The seconds and result of one call or more on `size` texts, until the time is up."""
     deadline = time.perf_counter() + task.seconds
     while True:
-        cells.anchors.cache_clear()  # The texts come round again, and must seem new.
+        forget_texts()
         for start in range(0, len(task.texts) - size + 1, size):
             batch = task.texts[start : start + size]
             before = time.perf_counter()
