@@ -9,7 +9,7 @@ from typing import Any
 from hagm_sdk.cells import Grid
 from hagm_sdk.errors import FolderError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 BUILT_IN = Path(__file__).parent / "models"
@@ -21,8 +21,8 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_versioned(path: Path, newest: int) -> dict[str, Any]:
-    """The fields of a folder's JSON description, unless a later release wrote it."""
+def read_versioned(path: Path, newest: int, oldest: int = 1) -> dict[str, Any]:
+    """The fields of a folder's JSON description, unless this release cannot read its format."""
     try:
         fields = json.loads(path.read_text(encoding="utf-8"))
         too_new = (version := fields.pop("format_version")) > newest
@@ -35,6 +35,8 @@ def read_versioned(path: Path, newest: int) -> dict[str, Any]:
             f"{path.parent} has format {version}, and this release reads up to {newest}. "
             "Upgrade hagm-sdk"
         )
+    if version < oldest:
+        raise FolderError(f"{path.parent} has format {version}, which is too old. Export it again")
     return fields
 
 
@@ -81,7 +83,7 @@ class ModelFolder:
                     f"nor a built-in model ({', '.join(built_in)})"
                 )
             path = BUILT_IN / model
-        fields = read_versioned(path / MANIFEST, FORMAT_VERSION)
+        fields = read_versioned(path / MANIFEST, FORMAT_VERSION, oldest=2)
         try:
             return cls(path.resolve(), Manifest(Grid(**fields.pop("grid")), **fields))
         except (KeyError, TypeError, ValueError) as error:

@@ -184,3 +184,19 @@ def test_a_newer_folder_asks_for_an_upgrade(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(FolderError, match="Upgrade"):
         Geocoder(tmp_path)
+
+
+def test_a_model_with_the_first_formats_search_is_refused_at_load(tmp_path):
+    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 1}))
+    with pytest.raises(FolderError, match="Export it again"):
+        Geocoder(tmp_path)
+
+
+def test_long_texts_keep_their_rows_deep_in_a_batch(model_dir, town):
+    texts = [town[row % len(town)].address for row in range(1100)]
+    for row in (3, 511, 512, 700):
+        texts[row] = "zq " * 60 + texts[row]
+    with Geocoder(model_dir, backend="cpu", address_book=False) as alone:
+        results = alone.geocode_batch(texts)
+        for row in (3, 4, 511, 512, 513, 700, 701, 1099):
+            assert results[row].lat == pytest.approx(alone.geocode(texts[row]).lat, abs=1e-6)

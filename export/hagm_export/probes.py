@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hagm_sdk.backends.base import MAX_WIDTH, Width
+from hagm_sdk.backends.base import WIDEST, Width
 from hagm_sdk.backends.probes import PROBES, Probes
 from hagm_train import Run
 from hagm_train.eager import EagerBackend
@@ -22,6 +22,6 @@ def write_probes(run: Run, folder: Path) -> None:
     for row, length in enumerate(np.geomspace(3, tokenizer.window, _ROWS).round().astype(int)):
         ids[row, :length] = [first, *random.choice(vocabulary, length - 1 - len(last)), *last]
     reference = EagerBackend(run.model)
-    widths = sorted({run.description.beam_width, MAX_WIDTH})
-    answers = [reference.search(ids, Width(width)) for width in widths]
+    widths = Width(run.description.beam_width), WIDEST
+    answers = [reference.search(ids, width) for width in widths]
     Probes(run.model.grid, ids, answers).write(folder / PROBES)

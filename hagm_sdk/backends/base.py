@@ -1,14 +1,16 @@
 """What every back end offers: token ids in, cells out."""
 
+import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hagm_sdk.errors import ConfigError
 
+T = TypeVar("T")
 TokenIds = NDArray[np.int32]
 
 MAX_WIDTH = 16
@@ -72,3 +74,9 @@ class Backend(ABC):
     @abstractmethod
     def close(self) -> None:
         """Free what the back end holds. Closing twice is harmless."""
+
+
+def immortal(thing: T) -> T:
+    """Keep the destructor of `thing` from ever running, even when the interpreter exits."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
+    return thing

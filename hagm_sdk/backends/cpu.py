@@ -1,6 +1,5 @@
 """ONNX Runtime on the CPU."""
 
-import ctypes
 import os
 import threading
 import weakref
@@ -11,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width, immortal
 from hagm_sdk.backends.cores import usable_cores
 from hagm_sdk.backends.onnx_runtime import (
     SEARCH_FILES,
@@ -73,7 +72,7 @@ class CpuBackend(Backend):
 
     def _after_fork(self) -> None:
         """Leak the session, which would wait for ever for threads that the child does not have."""
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._session))
+        immortal(self._session)
         self._session, self._lock = None, threading.Lock()
 
     def search(self, ids: TokenIds, width: Width) -> Beams:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
+from hagm_sdk.backends.base import WIDEST, Backend, Beams, TokenIds, Width
 from hagm_sdk.cells import Grid
 from hagm_sdk.errors import BackendError
 
@@ -22,7 +22,7 @@ _SHARED_CELLS = 2 / 3
 
 @dataclass(frozen=True)
 class Probes:
-    """Rows of random token ids, and the trained model's answer to them at some beam widths."""
+    """Rows of random token ids, and the trained model's answers at its own width and the widest."""
 
     grid: Grid
     ids: TokenIds
@@ -50,10 +50,14 @@ class Probes:
         ]
         return cls(Grid(**fields["grid"]), np.array(fields["ids"], np.int32), answers)
 
+    @property
+    def _width(self) -> Width:
+        return Width(self.answers[0].codes.shape[1])
+
     def check(self, backend: Backend) -> None:
         """Raise unless `backend` gives the known answers."""
-        for answer in self.answers:
-            self._compare(backend, answer, [np.arange(len(self.ids))])
+        for answer, width in zip(self.answers, (self._width, WIDEST), strict=True):
+            self._compare(backend, answer, width, [np.arange(len(self.ids))])
 
     def check_device(self, backend: Backend) -> None:
         """`check`, and then batch the rows in other ways, for which a GPU has other kernels."""
@@ -61,10 +65,11 @@ class Probes:
         rows = np.arange(len(self.ids))
         # The reverse order has the shape of the first run, and so exposes a result left from it.
         for batches in ([rows[::-1]], [np.tile(rows, 2)], np.split(rows, len(rows))):
-            self._compare(backend, self.answers[0], batches)
+            self._compare(backend, self.answers[0], self._width, batches)
 
-    def _compare(self, backend: Backend, answer: Beams, batches: list[NDArray[np.intp]]) -> None:
-        width = Width(answer.codes.shape[1])
+    def _compare(
+        self, backend: Backend, answer: Beams, width: Width, batches: list[NDArray[np.intp]]
+    ) -> None:
         parts = backend.search_many((self.ids[rows] for rows in batches), width)
         found = Beams(*map(np.concatenate, zip(*parts, strict=True)))
         order = np.concatenate(batches)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width
+from hagm_sdk.backends.base import Backend, Beams, TokenIds, Width, immortal
 from hagm_sdk.backends.tensorrt.device import Device
-from hagm_sdk.backends.tensorrt.libraries import immortal, log
+from hagm_sdk.backends.tensorrt.libraries import log
 from hagm_sdk.backends.tensorrt.loop import Loop
 from hagm_sdk.backends.tensorrt.pipeline import Job, Pipeline
 from hagm_sdk.backends.tensorrt.plans import Plan

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar
 
-from hagm_sdk.backends.tensorrt.libraries import immortal, libraries
+from hagm_sdk.backends.base import immortal
+from hagm_sdk.backends.tensorrt.libraries import libraries
 from hagm_sdk.errors import BackendError
 
 _OLDEST = (7, 5)

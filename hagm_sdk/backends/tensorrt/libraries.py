@@ -1,12 +1,12 @@
 """Importing the GPU libraries, and hearing what TensorRT has to say."""
 
-import ctypes
 import functools
 import logging
 from collections import deque
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
+from hagm_sdk.backends.base import immortal
 from hagm_sdk.errors import BackendError, MissingExtraError, require
 
 T = TypeVar("T")
@@ -42,12 +42,6 @@ def _load(module: str) -> ModuleType:
     except (ImportError, OSError) as error:
         remedy = "Install the NVIDIA driver" if "libcuda" in str(error) else "Reinstall it"
         raise BackendError(f"{module} cannot be loaded: {error}. {remedy}") from error
-
-
-def immortal(thing: T) -> T:
-    """Keep the destructor of `thing` from ever running, even when the interpreter exits."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
-    return thing
 
 
 @functools.cache
