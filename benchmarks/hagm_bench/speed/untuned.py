@@ -1,5 +1,6 @@
 """The best other way to run a model: the loop that anyone would write around a stock export."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,8 @@ class UntunedLoop:
     def __init__(self, model: ModelFolder, threads: int | None) -> None:
         runtime, manifest = import_runtime("cpu"), model.manifest
         options = runtime.SessionOptions()
-        options.intra_op_num_threads = threads or usable_cores()
+        if (threads := threads or usable_cores()) != os.cpu_count():
+            options.intra_op_num_threads = threads  # By default it would take the whole machine.
         self._encoder, self._step = (
             runtime.InferenceSession(model.file(name), options, ["CPUExecutionProvider"])
             for name in ("encoder.onnx", "decoder_step.onnx")
