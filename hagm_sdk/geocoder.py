@@ -28,8 +28,8 @@ from hagm_sdk.text.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from hagm_sdk.batching import Batcher
 
-_CHUNK_ROWS = 8192
-"""Rows are taken this many at a time, which bounds the memory that a batch needs."""
+_CHUNK_ROWS = 2048
+"""Rows are taken this many at a time, which bounds the memory and the garbage collector's work."""
 _NORMALIZED_ROWS = 512
 
 
