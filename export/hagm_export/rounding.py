@@ -51,8 +51,15 @@ class Erf(OpRun):
         return (erf(values.astype(np.float32)).astype(values.dtype),)
 
 
+class GatherElements(OpRun):
+    """That of onnx 1.23 fails on a table of over 64 positions, as BERT's is."""
+
+    def _run(self, values: Array, indices: Array, axis: int) -> tuple[Array]:
+        return (np.take_along_axis(values, indices, axis),)
+
+
 def _evaluator(graph: Path) -> Any:
-    return ReferenceEvaluator(onnx.load(graph), new_ops=[MatMul, Gemm, Erf])
+    return ReferenceEvaluator(onnx.load(graph), new_ops=[MatMul, Gemm, Erf, GatherElements])
 
 
 class RoundingBackend(Backend):
