@@ -4,6 +4,7 @@ import logging
 
 from hagm_sdk.backends.base import Backend
 from hagm_sdk.backends.probes import PROBES, Probes
+from hagm_sdk.backends.tensorrt.libraries import libraries
 from hagm_sdk.errors import BackendError, ConfigError, FolderError, MissingExtraError
 from hagm_sdk.manifest import ModelFolder
 
@@ -32,6 +33,8 @@ def open_backend(
     reasons = []
     for gpu in BACKENDS[:-1] if name == "auto" else ():
         try:
+            if gpu == "tensorrt":
+                libraries()  # Where they are missing, a cold start is spared the back end's import.
             return _open_gpu(model, gpu, precision, device)
         except FolderError:
             raise
@@ -52,7 +55,7 @@ def _open_gpu(model: ModelFolder, name: str, precision: str | None, device: int)
     """A GPU back end that has passed the model's self-check."""
     backend: Backend
     if name == "tensorrt":
-        from hagm_sdk.backends.tensorrt import TensorRTBackend
+        from hagm_sdk.backends.tensorrt.backend import TensorRTBackend
 
         backend = TensorRTBackend(model, precision, device)
     else:

@@ -18,7 +18,7 @@ def build(
     model: options.Model, precision: options.Precision = None, device: options.Device = 0
 ) -> None:
     """Build a model's TensorRT engines for this machine's GPU, ahead of time."""
-    from hagm_sdk.backends.tensorrt import build_engines
+    from hagm_sdk.backends.tensorrt.ahead import build_engines
 
     _show_builds()
     for path in build_engines(ModelFolder.open(model), precision, device):

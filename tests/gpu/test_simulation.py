@@ -6,7 +6,8 @@ from simulated import pycuda as cuda
 from simulated.machine import Violation
 
 from hagm_sdk.backends.base import Width
-from hagm_sdk.backends.tensorrt import TensorRTBackend, loop
+from hagm_sdk.backends.tensorrt import loop
+from hagm_sdk.backends.tensorrt.backend import TensorRTBackend
 from hagm_sdk.backends.tensorrt.device import Device
 from hagm_sdk.backends.tensorrt.shapes import Bucket
 from hagm_sdk.errors import BackendError

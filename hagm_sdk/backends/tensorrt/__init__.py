@@ -1,5 +1,6 @@
 """TensorRT, with the whole search on the device. Importing this loads no GPU library.
 
+    ahead      building the engines before they are needed
     backend    the `Backend`: locking, splitting of batches, lifetime
     pipeline   pinned buffers, one upload and one download for each batch
     loop       the encoder, the decoder steps and our kernels, as one CUDA graph for each bucket
@@ -9,8 +10,3 @@
 
 `device`, `capture` and `libraries` wrap what NVIDIA and PyCUDA provide.
 """
-
-from hagm_sdk.backends.tensorrt.ahead import build_engines
-from hagm_sdk.backends.tensorrt.backend import TensorRTBackend
-
-__all__ = ["TensorRTBackend", "build_engines"]
