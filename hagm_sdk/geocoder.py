@@ -39,7 +39,7 @@ def _as_text(value: object) -> str:
 
 
 def _normalize(values: Sequence[object]) -> tuple[Iterator[str], list[int]]:
-    """The normal form of each value, made on demand, and the rows too long to have one but ""."""
+    """The normal form of each value, made on demand, and the rows that are too long to have one."""
     texts = [value if type(value) is str else _as_text(value) for value in values]
     too_long = [row for row, text in enumerate(texts) if len(text) >= MAX_CHARACTERS]
     for row in too_long:

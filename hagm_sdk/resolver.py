@@ -82,17 +82,18 @@ class Resolver:
             for text in texts:
                 found = self._consult_book(text)
                 if isinstance(found, _Question):
-                    questions[len(answers)], found = found, None
+                    questions[len(answers)] = found
+                    answers.append(None)
                     yield text
-                answers.append(found)
+                else:
+                    answers.append(found)
 
         # The book works through the later texts while the model is busy with the earlier ones.
         asked = unsettled()
         if first := next(asked, None):
             guesses = self.network.guess(chain([first], asked))
-            for row, answer in zip(
-                questions, self._weigh(questions.values(), guesses), strict=True
-            ):
+            weighed = self._weigh(questions.values(), guesses)
+            for row, answer in zip(questions, weighed, strict=True):
                 answers[row] = answer
         return answers
 
