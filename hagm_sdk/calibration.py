@@ -14,8 +14,7 @@ CLUES = 4
 MODEL_ALONE = "model_alone"
 """Stands for the source "model" where there is no book, which would take the easy rows."""
 SMALLEST_RADIUS_M = 3.0
-_LARGEST_RADIUS_M = 2e7
-_SMALLEST_LOG_RADIUS, _LARGEST_LOG_RADIUS = math.log(SMALLEST_RADIUS_M), math.log(_LARGEST_RADIUS_M)
+_LARGEST_LOG_RADIUS = math.log(2e7)
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,7 @@ class Calibration:
         """The radius of an answer."""
         bias, a, b, c, d = self.radius[source]
         log_radius = bias + a * clues[0] + b * clues[1] + c * clues[2] + d * clues[3]
-        if log_radius > _LARGEST_LOG_RADIUS:
-            return _LARGEST_RADIUS_M
-        return math.exp(log_radius) if log_radius > _SMALLEST_LOG_RADIUS else SMALLEST_RADIUS_M
+        return max(math.exp(min(log_radius, _LARGEST_LOG_RADIUS)), SMALLEST_RADIUS_M)
 
     def to_json(self) -> dict[str, Any]:
         """The form that the manifest holds."""

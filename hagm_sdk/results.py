@@ -1,5 +1,6 @@
 """What a geocoder returns."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -112,11 +113,8 @@ class Results(Sequence[Result]):
     @cached_property
     def token(self) -> Objects:
         """Worked out on first use, as it can cost more than the rest of an answer."""
-        tokens, found = np.full(len(self), None), self.status == Status.OK
-        lat, lon, finest = self._cells[found].T
-        columns = lat, lon, self.radius_m[found], finest.astype(int)
-        tokens[found] = list(map(token_within, *(column.tolist() for column in columns)))
-        return tokens
+        tokens = map(_token, self._cells.tolist(), self.radius_m.tolist())
+        return np.array(list(tokens), dtype=object)
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The columns by name."""
@@ -172,5 +170,9 @@ def _result(
 ) -> Result:
     if status != Status.OK:
         return Result(status)
-    token = token_within(cell[0], cell[1], radius_m, int(cell[2]))
-    return Result(status, lat, lon, radius_m, token, source, matched)
+    return Result(status, lat, lon, radius_m, _token(cell, radius_m), source, matched)
+
+
+def _token(cell: list[float], radius_m: float) -> str | None:
+    lat, lon, finest = cell
+    return None if math.isnan(radius_m) else token_within(lat, lon, radius_m, int(finest))
