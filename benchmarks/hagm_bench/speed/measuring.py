@@ -134,7 +134,8 @@ def _compared(name: str, rows: dict[str, Row], reference: str) -> Row:
     row, exact = rows[name], rows[reference]
     if name == DEFAULTS:
         return row
-    if name not in (*_ON_GPU, _EAGER_ON_GPU):
+    on_gpu = name in (*_ON_GPU, _EAGER_ON_GPU)
+    if not on_gpu:
         one, batch = _speedups(row, rows[UNTUNED])
         row = replace(row, over_untuned_one=one, over_untuned_batch=batch)
     if name != ALONE and row.median_m and row.mean_m and exact.median_m and exact.mean_m:
@@ -143,7 +144,7 @@ def _compared(name: str, rows: dict[str, Row], reference: str) -> Row:
             median_change=row.median_m / exact.median_m - 1,
             mean_change=row.mean_m / exact.mean_m - 1,
         )
-    if eager := rows.get(_EAGER_ON_GPU if name in (*_ON_GPU, _EAGER_ON_GPU) else _EAGER):
+    if eager := rows.get(_EAGER_ON_GPU if on_gpu else _EAGER):
         one, batch = _speedups(row, eager)
         row = replace(row, speedup_one=one, speedup_batch=batch)
     return row
