@@ -31,13 +31,17 @@ class Info:
 def describe(folder: ModelFolder, book: AddressBook | None) -> Info:
     """The facts of a model folder and its opened book."""
     manifest, edited = folder.manifest, None
-    addresses, from_table = (len(book.points), book.first_added) if book else (0, 0)
+    addresses, from_table = (
+        (book.size, book.first_added - int((book.gone_rows < book.first_added).sum()))
+        if book
+        else (0, 0)
+    )
     if book and book.edits_seal:
         record = next(path for name in (EDITS, OLD_BOOK) if (path := folder.path / name).exists())
         edited = datetime.fromtimestamp(record.stat().st_mtime, UTC).isoformat(timespec="seconds")
     rows, bounds = manifest.rows, manifest.bounds
     if book and addresses and manifest.address_book:
-        rows, bounds = rows or from_table, bounding_box(book.points.take(slice(None)))
+        rows, bounds = rows or from_table, bounding_box(book.points.take(book.outermost()))
     added = addresses - from_table
     return Info(
         manifest.built, edited, rows, addresses, added, bounds, manifest.crs, manifest.credit

@@ -13,7 +13,7 @@ import typer
 
 from hagm_bench.command import new_app, run
 from hagm_sdk.answering.field import prior_log_odds
-from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.cleaning import Report, clean
 from hagm_sdk.book.reader import Reader
 from hagm_sdk.book.spelling import folding_for
@@ -53,7 +53,7 @@ def ask_own_rows(rows: Rows) -> Outcome:
     """Clean a table as training does, and look each of its rows up."""
     fold = folding_for(rows.texts, to_xyz(rows.lat, rows.lon))
     places, report = clean(rows, fold)
-    reader = Reader(AddressBook.of(without_strays(places, report)))
+    reader = Reader(book_of(without_strays(places, report)))
     xyz, by_text = to_xyz(rows.lat, rows.lon), defaultdict(list)
     for row, text in enumerate(normalize_batch(rows.texts, fold)):
         by_text[text].append(row)

@@ -1,7 +1,7 @@
 """Measuring, on the held-out rows and with them left out of the book, how far to trust answers."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -20,17 +20,18 @@ from hagm_sdk.answering.field import gather
 from hagm_sdk.answering.judge import Judge
 from hagm_sdk.answering.resolver import settle
 from hagm_sdk.answering.verdicts import rank, verdicts
-from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.home import Home
 from hagm_sdk.book.reader import Reader, Text
-from hagm_sdk.book.structure import Role
 from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.geometry.sphere import Floats, length
 from hagm_sdk.network.backends.cpu import CpuBackend
 from hagm_sdk.network.search import Guesses
+from hagm_sdk.progress import tracked
 from hagm_sdk.results import Source
 from hagm_sdk.text.characters import Folding
 from hagm_train import Run
+from hagm_train.data.sample import studied
 
 COVERAGE = 0.9
 _REFUSED_SHARE = 0.015
@@ -85,7 +86,7 @@ def _for_the_book(
     """The radii of plain readings, and the ranker for the rest."""
     judge = Judge(reader.book, start, fold)
     plain, open_rows, texts = defaultdict(list), [], []
-    for row, text in enumerate(questions.texts):
+    for row, text in enumerate(tracked(questions.texts, "Calibrating")):
         if isinstance(found := settle(reader, judge, text, None), Text):
             open_rows.append(row)
             texts.append(found)
@@ -136,13 +137,12 @@ def _for_the_book(
 
 def calibrate(run: Run, model: ModelFolder, address_book: bool) -> Calibration:
     """Calibrate the graphs in `model`, with a book if it is to have one, and without."""
-    areas = Counter(name for address in run.places.addresses for name in address.texts(Role.AREA))
+    places = run.places
+    areas = places.addresses.area_counts()
     calibration = Calibration(home=Home.of([name for name, _ in areas.most_common()]))
-    known, held_out = (
-        run.places.take(np.flatnonzero(rows).tolist()) for rows in (~run.held_out, run.held_out)
-    )
-    reader = Reader(AddressBook.of(known))
-    questions = ask(known, held_out, run.folding, reader.book.free_text)
+    known, held_out = np.flatnonzero(~run.held_out), places.take(np.flatnonzero(run.held_out))
+    reader = Reader(book_of(places.take(known), bare=True))
+    questions = ask(studied(places, known, seed=0), held_out, run.folding, reader.book.free_text)
     backend = CpuBackend(model, "fp32", None)
     try:
         network = replace(run.network(), backend=backend)

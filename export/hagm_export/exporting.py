@@ -21,6 +21,7 @@ from hagm_sdk.folder.sealed import checksum
 from hagm_sdk.geometry.sphere import bounding_box
 from hagm_sdk.network.backends.onnx_runtime import WEIGHTS
 from hagm_sdk.network.backends.probes import PROBES
+from hagm_sdk.progress import long_job
 from hagm_train import Run
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ _MODEL_FILES = (
     files.TOKENIZER,
     files.FOLDING,
     files.BOOK,
+    files.PATCHES,
     files.EDITS,
     files.OLD_BOOK,
 )
@@ -72,6 +74,7 @@ def export(
     address_book: bool = True,
     credit: str = "",
     overwrite: bool = False,
+    progress: bool = False,
 ) -> ModelFolder:
     """Write the model folder `out` from a run folder, unless its graphs disagree with PyTorch."""
     out = Path(out)
@@ -79,7 +82,7 @@ def export(
     trained = Run.open(run)
     _edits_to_keep(out, trained, address_book)
     description, model = trained.description, trained.model  # This refuses a baseline.
-    with ExitStack() as until_published, writing_folder(out) as folder:
+    with long_job(progress), ExitStack() as until_published, writing_folder(out) as folder:
         write_graphs(trained, folder, int8)
         shutil.copyfile(trained.path / files.TOKENIZER, folder / files.TOKENIZER)
         manifest = Manifest(
@@ -112,6 +115,6 @@ def export(
                 "%s holds %s addresses with their points, for anyone to read who has the model. "
                 "--no-address-book leaves it out",
                 out / files.BOOK,
-                f"{len(book.points):,}",
+                f"{book.size:,}",
             )
     return ModelFolder.open(out)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hagm_sdk.book.coding import Groups
 from hagm_sdk.book.places import Places
 from hagm_sdk.book.structure import Address
 from hagm_sdk.geometry.sphere import Floats
@@ -40,7 +41,7 @@ def ask(known: Places, held_out: Places, fold: Folding, free_text: bool) -> Ques
         return places.take(rng.choices(range(len(places)), k=int(share * count)) if places else [])
 
     # Half of the listed rows are drawn street by street, as typed lists favour no large one.
-    streets = known.take({a.street: row for row, a in enumerate(known.addresses)}.values())
+    streets = known.take(Groups.by(known.addresses.coded(lambda shape: shape.street)[0]).lasts)
     groups: list[tuple[Places, Callable[[Address], str]]] = [
         (held_out, str),
         (some(held_out, 1), noise.typed),

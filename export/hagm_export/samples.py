@@ -26,7 +26,7 @@ def draw_sample(run: Run, rows: int, seed: int) -> Sample:
     addresses = run.places.addresses
     chosen = np.random.default_rng(seed).integers(len(addresses), size=rows)
     places = run.places.take(chosen.tolist())
-    typed = map(Noise(places.addresses, seed).typed, places.addresses[::2])
+    typed = map(Noise(places.addresses, seed).typed, list(places.addresses)[::2])
     texts = list(places.texts)
     texts[::2] = normalize_batch(list(typed), run.folding)
     windows = run.tokenizer.encode(texts)

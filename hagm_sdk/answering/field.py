@@ -55,7 +55,9 @@ def gather(book: AddressBook, texts: Sequence[Text], opinions: Opinions) -> Gath
     """The field of some texts, given what the network makes of them."""
     readings = [_likeliest(text.readings) for text in texts]
     counts = FIRST + np.array(list(map(len, readings)))
-    likes = book.similar.search([text.normalized for text in texts], *_LIKES[book.free_text])
+    likes = book.similar.search(
+        [text.normalized for text in texts], opinions.points, *_LIKES[book.free_text]
+    )
     like = likes.queries, counts[likes.queries] + likes.ranks
     counts += np.bincount(likes.queries, minlength=len(texts))
     shape = len(texts), int(counts.max())

@@ -1,208 +1,127 @@
 """The address book: a table's places and their indexes, as one set of columns."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from hagm_sdk.book.columns import Columns, Memo, Points, Strings, group, nested
+from hagm_sdk.book.coding import Integers
+from hagm_sdk.book.columns import (
+    Columns,
+    Lists,
+    Memo,
+    Points,
+    Stack,
+    Strings,
+    group,
+    layers,
+    look_up,
+    stacked,
+)
 from hagm_sdk.book.completion import Completions
 from hagm_sdk.book.forms import Forms
-from hagm_sdk.book.grouping import group_by_street, name_key
 from hagm_sdk.book.names import StreetNames
 from hagm_sdk.book.nearest import Nearest
 from hagm_sdk.book.phrases import Phrases
-from hagm_sdk.book.places import Places
+from hagm_sdk.book.places import Places, normalized
 from hagm_sdk.book.romanized import Romanized
 from hagm_sdk.book.similar import SimilarTexts
-from hagm_sdk.book.structure import Address, Role
-from hagm_sdk.book.structure.areas import postcode_family
+from hagm_sdk.book.stored import StoredRows
+from hagm_sdk.book.structure import Address
 from hagm_sdk.book.ways import Extents, Ways
-from hagm_sdk.book.wording import written_runs
-from hagm_sdk.geometry.sphere import Point, length
+from hagm_sdk.geometry.sphere import Point
 from hagm_sdk.text.characters import Folding
-from hagm_sdk.text.language import AREA_ENDINGS
-from hagm_sdk.text.normalize import normalize_batch
-from hagm_sdk.text.tokens import respelt
-
-_NUMBER = "\0"
-"""Stands for the house number in a stored text, so that the doors of a street share one."""
-
-
-def is_free_text(addresses: Sequence[Address]) -> bool:
-    """Whether most rows are more than a door plate."""
-    return 2 * sum(address.described for address in addresses) > len(addresses)
-
-
-def _lists(lists: Sequence[Sequence[int]]) -> Columns:
-    starts = np.cumsum([0, *map(len, lists)], dtype=np.int32)
-    return {"starts": starts, "values": np.array([v for row in lists for v in row], np.int32)}
-
-
-def _list_reader(columns: Columns) -> Memo[int, list[int]]:
-    starts, values = columns["starts"].data, columns["values"].data
-    return Memo(lambda at: values[starts[at] : starts[at + 1]].tolist())
-
-
-def _area_phrases(name: str, area: int) -> list[tuple[Sequence[str], int]]:
-    """A locality's name, and that of a Chinese one less its last character: 台北 for 台北市."""
-    words = respelt(name).words
-    return [(words, area), *[(words[:-1], area)] * (len(words) > 2 and words[-1] in AREA_ENDINGS)]
-
-
-@lru_cache(maxsize=1 << 12)
-def _wider_postcodes(name: str) -> list[str]:
-    """SO15 and SO15 2 hold SO15 2DB."""
-    first, _, second = name.partition(" ")
-    if not second or not postcode_family(name):
-        return []
-    return [first, *[f"{first} {second[0]}"] * (second[0].isdigit() and not second.isdigit())]
-
-
-def _label(places: Places, row: int, text: str) -> str:
-    """A part of a row as its table wrote it, or in capitals if it is the start of a postcode."""
-    address = places.addresses[row]
-    runs = written_runs(places.shown[row], address, [part.text == text for part in address.parts])
-    return runs[0] if runs else text.upper()
-
-
-def _usual_row(addresses: Sequence[Address], rows: list[int]) -> int:
-    """A row that spells a street as most do."""
-    [(name, _)] = Counter(addresses[row].street for row in rows).most_common(1)
-    return next(row for row in rows if addresses[row].street == name)
 
 
 class AddressBook:
     """Opens at once, whatever its size: no column is read before it is needed."""
 
-    def __init__(self, columns: Columns) -> None:
-        self.columns = columns
-        self.points = Points(group(columns, "points"))
-        self.forms = Forms(group(columns, "forms"))
+    def __init__(self, columns: Columns, on_disk: bool = False) -> None:
+        self.on_disk = on_disk
+        """Whether it is as its folder's files have it, and so can take a patch."""
+        self.columns, top = columns, layers(columns)[-1]
+        self.gone_rows, self.gone_ways = top["gone_rows"], top["gone_ways"]
+        """What the patch has removed, and the streets and lanes that it has made anew."""
+        gone_rows, gone_ways = set(self.gone_rows.tolist()), set(self.gone_ways.tolist())
+        self.stored = list(map(StoredRows, layers(group(columns, "stored"))))
+        self.shown: Callable[[int], str] = self._of_a_row("shown")
+        self.number: Callable[[int], int] = self._of_a_row("number")
+        self.street_first: Callable[[int], int] = self._of_a_row("street_first")
+        self.kept: Callable[[int], dict[str, str]] = self._of_a_row("kept")
+        self.kept_names = list({name: 0 for rows in self.stored for name in rows.kept_columns})
+
+        self.points = stacked(Points, columns, "points")
+        self.forms = Forms(group(columns, "forms"), gone_rows, gone_ways)
         self.names = StreetNames(group(columns, "names"))
-        self.ways = Ways(group(columns, "ways"), self.points)
-        self.nearest = Nearest(group(columns, "nearest"), self.points)
-        self.similar = SimilarTexts(group(columns, "similar"))
-        self.romanized = Romanized(group(columns, "romanized"))
-        self.streets_named = _list_reader(group(columns, "streets_named"))
-        self.areas_of = _list_reader(group(columns, "areas_of"))
+        self.ways = Ways(group(columns, "ways"), self.points, self._of_a_row("suffix"))
+        self.nearest = Nearest(group(columns, "nearest"), self.points, self.gone_rows)
+        self.similar = SimilarTexts(group(columns, "similar"), self.gone_rows)
+        named = look_up(group(columns, "streets_named"), gone_ways.__contains__)
+        self.streets_named = Memo[int, list[int]](lambda name: list(named(str(name))))
+        self.areas_of = Memo(stacked(Lists, columns, "areas_of").__getitem__)
         """The localities that a street's rows name."""
-        self.street_labels = Strings(group(columns, "street_labels"))
-        self.area_labels = Strings(group(columns, "area_labels"))
-        self.area_names = Strings(group(columns, "area_names"))
+        self.street_labels = stacked(Strings, columns, "street_labels")
+        self.area_labels = stacked(Strings, columns, "area_labels")
+        self.area_names = stacked(Strings, columns, "area_names")
         self.area_phrases = Phrases(group(columns, "area_phrases"))
-        self.area_extents = Extents(group(columns, "area_extents"))
-        *centre, extent_m = columns["bounds"].tolist()
+        self.area_extents = stacked(Extents, columns, "area_extents")
+        *centre, extent_m = top["bounds"].tolist()
         self.bounds: tuple[Point, float] = centre, extent_m
         """A ball that holds every place."""
-        self.free_text = bool(columns["free_text"][0])
-        self.street_first = columns["street_first"].data
-        """For each row, whether its street stands ahead of its number."""
+        self.free_text = bool(top["free_text"][0])
+        """Whether most rows are more than a door plate."""
         self.first_added: int = columns["first_added"].item()
         """The rows from this one on came from `hagm-sdk add`."""
-        self.edits_seal = columns["edits_seal"].tobytes().decode()
-        self._templates = Memo(Strings(group(columns, "templates")).__getitem__)
-        self._template_of, self._numbers = columns["template_of"].data, columns["numbers"].data
-        names = enumerate(Strings(group(columns, "kept_names")))
-        self._kept = {name: Strings(group(columns, f"kept{at}")) for at, name in names}
+        self.edits_seal = top["edits_seal"].tobytes().decode()
 
-    @classmethod
-    def of(cls, places: Places, added: int = 0, edits_seal: str = "") -> "AddressBook":
-        """The book of some places, of which the last few are `added`."""
-        addresses, xyz = places.addresses, places.xyz
-        streets = group_by_street(addresses, xyz)
-        named: dict[str, dict[int, None]] = defaultdict(dict)
-        spellings: dict[str, str] = {}
-        for street, rows in enumerate(streets):
-            for name in dict.fromkeys(addresses[row].street for row in rows):
-                named[name_key(name)][street] = None
-                spellings.setdefault(name_key(name), name)
-        ways, way_of, suffix_of = Ways.build(addresses, xyz, streets)
+    def _of_a_row(self, method: str) -> Callable[[int], Any]:
+        """A method of `StoredRows`, on whichever layer holds the row."""
+        if len(self.stored) == 1:
+            return getattr(self.stored[0], method)
+        function, locate = getattr(StoredRows, method), Stack(*self.stored).locate
+        return lambda row: function(*locate(row))
 
-        members = defaultdict(list)
-        for row, address in enumerate(addresses):
-            for name in address.texts(Role.AREA):
-                members[name].append(row)
-                for wider in _wider_postcodes(name):
-                    members[wider].append(row)
-        area_of = {name: area for area, name in enumerate(members)}
-        areas_of = [
-            sorted({area_of[name] for row in rows for name in addresses[row].texts(Role.AREA)})
-            for rows in streets
-        ]
-
-        usual = [_usual_row(addresses, rows) for rows in streets]
-        numbers = [address.number or 0 for address in addresses]
-        templates: dict[str, int] = {}
-        template_of = [
-            templates.setdefault(
-                shown.replace(_NUMBER, "").replace(str(number), _NUMBER, 1), len(templates)
-            )
-            for shown, number in zip(places.shown, numbers, strict=True)
-        ]
-        described = [row for row, address in enumerate(addresses) if address.described]
-        columns = nested(
-            points=Points.build(xyz),
-            forms=Forms.build(places, streets, way_of, suffix_of),
-            names=StreetNames.build(list(spellings.values())),
-            ways=ways,
-            nearest=Nearest.build(xyz),
-            similar=SimilarTexts.build([places.texts[row] for row in described], described),
-            completions=Completions.build(places, streets),
-            romanized=Romanized.build(addresses),
-            streets_named=_lists(list(map(list, named.values()))),
-            areas_of=_lists(areas_of),
-            street_labels=Strings.build(
-                _label(places, row, addresses[row].street) for row in usual
-            ),
-            area_labels=Strings.build(
-                _label(places, rows[0], name) for name, rows in members.items()
-            ),
-            area_names=Strings.build(members),
-            area_phrases=Phrases.build(
-                [p for pair in area_of.items() for p in _area_phrases(*pair)]
-            ),
-            area_extents=Extents.build(list(members.values()), xyz),
-            templates=Strings.build(templates),
-            kept_names=Strings.build(places.kept),
-            **{f"kept{at}": Strings.build(kept) for at, kept in enumerate(places.kept.values())},
-        )
-        centre = xyz.sum(0) / max(len(xyz), 1)
-        columns["bounds"] = np.append(centre, length(xyz - centre).max(initial=0))
-        columns["first_added"] = np.array([len(places) - added], np.int64)
-        columns["edits_seal"] = np.frombuffer(edits_seal.encode(), np.uint8)
-        columns["free_text"] = np.array([is_free_text(addresses)], np.uint8)
-        columns["street_first"] = np.array([a.street_first for a in addresses], np.uint8)
-        columns["template_of"] = np.array(template_of, np.min_scalar_type(len(templates)))
-        columns["numbers"] = np.array(numbers, np.min_scalar_type(max(numbers, default=0)))
-        return cls(columns)
+    @cached_property
+    def romanized(self) -> Romanized:
+        """What spells Latin letters in Han again."""
+        return Romanized(group(self.columns, "romanized"))
 
     @cached_property
     def completions(self) -> Completions:
         """What finishes half-typed text."""
-        return Completions(group(self.columns, "completions"), self.points, self.ways)
-
-    def shown(self, row: int) -> str:
-        """A stored address, as its table wrote it."""
-        return self._templates[self._template_of[row]].replace(_NUMBER, str(self._numbers[row]))
-
-    def number(self, row: int) -> int:
-        """The house number of a stored address, or 0."""
-        return self._numbers[row]
-
-    def kept(self, row: int) -> dict[str, str]:
-        """The kept columns in which a stored address has a value."""
-        return {name: value for name, column in self._kept.items() if (value := column[row])}
+        return Completions(group(self.columns, "completions"), self)
 
     @property
-    def kept_names(self) -> list[str]:
-        """The names of the kept columns."""
-        return list(self._kept)
+    def size(self) -> int:
+        """How many addresses it holds."""
+        return len(self.points) - len(self.gone_rows)
+
+    def rows(self) -> Integers:
+        """Those that it holds."""
+        return np.delete(np.arange(len(self.points)), self.gone_rows)
+
+    def outermost(self) -> Integers:
+        """Rows whose bounding box holds all."""
+        rows = np.concatenate(
+            [self.columns["corners"], np.arange(len(self.stored[0]), len(self.points))]
+        )
+        return self.rows() if np.isin(rows, self.gone_rows).any() else rows
+
+    def places(self, rows: Integers, fold: Folding) -> Places:
+        """Some of the rows."""
+        shown = list(map(self.shown, rows.tolist()))
+        values = list(map(self.kept, rows.tolist())) if self.kept_names else []
+        kept = {name: [of_row.get(name, "") for of_row in values] for name in self.kept_names}
+        return Places(normalized(shown, fold), shown, self.points.take(rows), kept)
 
     def table(self, fold: Folding) -> Places:
         """The places that came from the training table."""
-        rows = range(self.first_added)
-        shown = list(map(self.shown, rows))
-        kept = {name: [column[row] for row in rows] for name, column in self._kept.items()}
-        return Places(normalize_batch(shown, fold), shown, self.points.take(slice(len(rows))), kept)
+        return self.places((rows := self.rows())[rows < self.first_added], fold)
+
+    def address(self, row: int, fold: Folding) -> Address:
+        """The parts of a row."""
+        patched = row >= len(self.stored[0])
+        return self.stored[patched].addresses(
+            np.array([row - patched * len(self.stored[0])]), fold
+        )[0]

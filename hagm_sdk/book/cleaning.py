@@ -1,15 +1,16 @@
 """From a table's rows to its distinct places, with an account of every row left out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hagm_sdk.book.places import SAME_PLACE_M, Places
+from hagm_sdk.book.coding import Groups, Integers, boxes, coded, combined
+from hagm_sdk.book.places import SAME_PLACE_M, Places, normalized
 from hagm_sdk.book.privacy import Kind, Names, places_only, shows_details
-from hagm_sdk.geometry.sphere import Floats, box_keys, geometric_median, length, to_xyz
+from hagm_sdk.geometry.sphere import Floats, geometric_median, length, to_xyz
+from hagm_sdk.progress import chunks, tracked
 from hagm_sdk.text.characters import Folding
 from hagm_sdk.text.normalize import MAX_CHARACTERS, normalize_batch
 
@@ -22,7 +23,7 @@ class Report:
     """What became of a table's rows."""
 
     rows: int
-    kept: list[list[int]] = field(default_factory=list, repr=False)
+    kept: Groups = field(default=Groups.of([]), repr=False)
     """The line numbers of the rows that each place stands for."""
     dropped: dict[str, list[int]] = field(default_factory=dict)
     """The line numbers of the rows that were left out, by reason."""
@@ -66,17 +67,16 @@ class Report:
         return "\n".join(summary)
 
 
-def _spots(xyz: Floats, rows: list[int]) -> list[tuple[Floats, list[int]]]:
+def _spots(xyz: Floats, left: Integers) -> list[tuple[Floats, Integers]]:
     """The places that the fixes of one text agree on, best attested first."""
-    spots: list[tuple[Floats, list[int]]] = []
-    left = np.array(rows)
+    spots: list[tuple[Floats, Integers]] = []
     while len(left) and len(spots) < 16:
         sample = xyz[left[:: len(left) // 64 + 1]]
         crowd = length(sample[:, None] - sample) < SAME_PLACE_M
         core = sample[crowd[crowd.sum(1).argmax()]]
         centre = geometric_median(core, np.ones(len(core)))
         near = length(xyz[left] - centre) <= 2 * SAME_PLACE_M
-        spots.append((centre, left[near].tolist()))
+        spots.append((centre, left[near]))
         left = left[~near]
     most = max(len(members) for _, members in spots)
     # One or two fixes make a second place only where no other place is better attested.
@@ -92,7 +92,7 @@ def clean(
     """
     report = Report(rows=len(table.lines) + len(table.malformed))
     report.drop("not the header's number of columns", list(table.malformed))
-    texts = normalize_batch(table.texts, fold)
+    texts = normalized(table.texts, fold)
     faults = {
         f"text of {MAX_CHARACTERS:,} characters or more": [
             len(text) >= MAX_CHARACTERS for text in table.texts
@@ -107,18 +107,19 @@ def clean(
         report.drop(reason, table.lines[usable & np.asarray(faulty, bool)].tolist())
         usable &= ~np.asarray(faulty, bool)
     xyz = to_xyz(np.where(usable, table.lat, 0), np.where(usable, table.lon, 0))
-    rows = Places(texts, table.texts, xyz, table.kept).take(np.flatnonzero(usable).tolist())
+    rows = Places(texts, table.texts, xyz, table.kept)
+    rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
     names = "keep" if table.public and names == "auto" else names
     reduced = reduce_to_places(rows, fold, report, names, book)
-    return _merged(reduced, table.lines[usable].tolist(), report), report
+    return _merged(reduced, table.lines[usable], report), report
 
 
 def clean_again(stored: Places, fold: Folding, book: Places | None = None) -> tuple[Places, Report]:
     """Clean what an earlier release stored. The report's lines are the rows of `stored`."""
     report = Report(len(stored))
-    rows = Places(normalize_batch(stored.shown, fold), stored.shown, stored.xyz)
+    rows = Places(normalized(stored.shown, fold), stored.shown, stored.xyz)
     reduced = reduce_to_places(rows, fold, report, "auto", book)
-    return _merged(reduced, range(len(rows)), report), report
+    return _merged(reduced, np.arange(len(rows)), report), report
 
 
 def reduce_to_places(
@@ -131,58 +132,59 @@ def reduce_to_places(
     """
     if not rows:
         return rows
-    first: dict[tuple[str, int], int] = {}
-    cells = box_keys(rows.xyz, 10 * SAME_PLACE_M).tolist()
-    owners = [
-        first.setdefault(key, row) for row, key in enumerate(zip(rows.texts, cells, strict=True))
-    ]
-    distinct = list(first.values())
-    told = {
-        owner for owner, shows in zip(owners, shows_details(rows.shown, fold), strict=True) if shows
-    }
+    owners, distinct = combined(coded(rows.texts)[0], *boxes(rows.xyz, 10 * SAME_PLACE_M))
+    shows, whole = _details(rows, fold)
     learnt = rows.take(distinct) + book if book else rows.take(distinct)
-    kept, report.kind = places_only(learnt, [row in told for row in distinct], names)
-    cut = {row: text for row, text in zip(distinct, kept, strict=True) if text != rows.texts[row]}
-    cut = dict(zip(cut, normalize_batch(list(cut.values()), fold), strict=True))
-    texts = [cut.get(owner, text) for owner, text in zip(owners, rows.texts, strict=True)]
-    whole = normalize_batch(rows.shown, fold, keep_details=True)
-    report.without_words = sum(owner in cut for owner in owners)
-    report.without_details = sum(map(str.__ne__, whole, rows.texts))
+    cut, report.kind = places_only(learnt, np.bincount(owners, shows) > 0, names)
+    cut = dict(zip(cut, normalized(list(cut.values()), fold), strict=True))
+    texts, changed = list(rows.texts), np.flatnonzero(np.isin(owners, list(cut)))
+    report.without_words, report.without_details = len(changed), int((~whole).sum())
+    for row in changed.tolist():
+        texts[row], whole[row] = cut[owners.item(row)], False
     shown = [
-        written.strip() if text == all_of_it and written.lstrip()[:1].isalnum() else text
-        for written, text, all_of_it in zip(rows.shown, texts, whole, strict=True)
+        written.strip() if is_whole and written.lstrip()[:1].isalnum() else text
+        for written, text, is_whole in zip(rows.shown, texts, whole.tolist(), strict=True)
     ]
     return Places(texts, shown, rows.xyz, rows.kept)
 
 
+def _details(rows: Places, fold: Folding) -> tuple[Integers, Integers]:
+    """Which rows show signs of a person, and which have lost nothing to the normalizer."""
+    shows: list[bool] = []
+    whole: list[bool] = []
+    for some in chunks(rows.shown, "Looking for personal details"):
+        normal = rows.texts[len(whole) : len(whole) + len(some)]
+        shows += shows_details(some, fold)
+        whole += map(str.__eq__, normalize_batch(some, fold, keep_details=True), normal)
+    return np.array(shows), np.array(whole)
+
+
 def quotable(texts: list[str], xyz: Floats, fold: Folding) -> list[str]:
     """Each row of a table as training would store it, for a page that is passed on."""
-    rows = Places(normalize_batch(texts, fold), texts, xyz)
+    rows = Places(normalized(texts, fold), texts, xyz)
     named = [row for row, text in enumerate(rows.texts) if text]
     reduced = reduce_to_places(rows.take(named), fold, Report(len(rows)), "auto", None)
     shown = dict(zip(named, reduced.shown, strict=True))
     return [shown.get(row, "") for row in range(len(rows))]
 
 
-def _merged(rows: Places, lines: Sequence[int], report: Report) -> Places:
-    by_text = defaultdict(list)
-    for row, text in enumerate(rows.texts):
-        by_text[text].append(row)
-    report.drop("nothing that names a place", [lines[row] for row in by_text.pop("", ())])
-    spots = []
-    for same in by_text.values():
-        if len(same) == 1:
-            spots.append((rows.xyz[same[0]], same))
-            continue
-        spots += (agreed := _spots(rows.xyz, same))
-        outvoted = set(same).difference(*(members for _, members in agreed))
-        report.drop("far from the other rows of the same address", [lines[row] for row in outvoted])
-    report.kept = [[lines[row] for row in members] for _, members in spots]
-    kept = {}
+def _merged(rows: Places, lines: Integers, report: Report) -> Places:
+    named = np.fromiter(map(bool, rows.texts), bool, len(rows))
+    report.drop("nothing that names a place", lines[~named].tolist())
+    text_of = np.where(named, coded(rows.texts)[0], -1)
+    by_text, xyz, leaders = Groups.by(text_of), rows.xyz.copy(), np.arange(len(rows))
+    for same in tracked(by_text.take(np.flatnonzero(by_text.sizes > 1)), "Merging repeats"):
+        leaders[same] = -1
+        for centre, members in _spots(rows.xyz, same):
+            leaders[members], xyz[members[0]] = members[0], centre
+    report.drop("far from the other rows of the same address", lines[leaders < 0].tolist())
+    firsts = by_text.members[leaders[by_text.members] == by_text.members]
+    spots = Groups.by(leaders, len(rows)).take(firsts)
+    report.kept = Groups(lines[spots.members], spots.sizes)
+    places = Places(rows.texts, rows.shown, xyz, rows.kept).take(firsts)
     for name, column in rows.kept.items():
-        values = [{column[row] for row in members} - {""} for _, members in spots]
-        report.clashes += Counter({name: sum(len(found) > 1 for found in values)})
-        kept[name] = [found.pop() if len(found) == 1 else "" for found in values]
-    firsts = rows.take(members[0] for _, members in spots)
-    xyz = np.array([centre for centre, _ in spots]).reshape(-1, 3)
-    return Places(firsts.texts, firsts.shown, xyz, kept)
+        for at in np.flatnonzero(spots.sizes > 1).tolist():
+            values = {column[row] for row in spots[at].tolist()} - {""}
+            report.clashes += Counter({name: len(values) > 1})
+            places.kept[name][at] = values.pop() if len(values) == 1 else ""
+    return places

@@ -1,22 +1,30 @@
-"""The kinds of column that the book is made of. Each is read in place, from plain arrays."""
+"""The kinds of column that the book is made of. Each is read in place, from plain arrays.
 
-from bisect import bisect_left
+An edited book has two *layers*: the exported one, and a small patch whose numbering goes on from
+it. The patch's columns have the same names, with `PATCH` at the end.
+"""
+
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_64_intdigest
 
+from hagm_sdk.book.coding import Groups, run_starts
 from hagm_sdk.geometry.sphere import Floats, Point
 
 Columns = dict[str, NDArray[Any]]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
+PATCH = "+"
+
 _UNITS_PER_METRE = 256
 """The finest power of two that leaves the Earth's radius within 32 bits."""
-_REMEMBERED = 1 << 16
+_BUCKET_BITS = 3
+"""An index has a bucket for every 8 to 16 entries."""
 
 
 def nested(**groups: Columns) -> Columns:
@@ -32,14 +40,68 @@ def group(columns: Columns, name: str) -> Columns:
     return {key.removeprefix(prefix): c for key, c in columns.items() if key.startswith(prefix)}
 
 
-class Memo(dict[Key, Value], Generic[Key, Value]):
-    """A function's recent results. A hit costs half of what `lru_cache` does."""
+def layers(columns: Columns) -> list[Columns]:
+    """The exported columns, and then the patch's if there is one."""
+    patch = {key.removesuffix(PATCH): c for key, c in columns.items() if key.endswith(PATCH)}
+    return [columns, patch] if patch else [columns]
 
-    def __init__(self, function: Callable[[Key], Value]) -> None:
-        self._function = function
+
+def narrow(integers: ArrayLike) -> NDArray[Any]:
+    """Integers, in the smallest type that holds them."""
+    array = np.asarray(integers, np.int64)
+    low, high = array.min(initial=0), array.max(initial=0)
+    return array.astype(np.min_scalar_type(min(low, ~high) if low < 0 else high))
+
+
+class Stack:
+    """The two layers of a column, read as one."""
+
+    def __init__(self, lower: Any, upper: Any) -> None:
+        self._lower, self._upper, self._cut = lower, upper, len(lower)
+
+    def __len__(self) -> int:
+        return self._cut + len(self._upper)
+
+    def __getitem__(self, at: int) -> Any:
+        return self._lower[at] if at < self._cut else self._upper[at - self._cut]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def locate(self, at: int) -> tuple[Any, int]:
+        """The layer that holds an item, and where."""
+        return (self._lower, at) if at < self._cut else (self._upper, at - self._cut)
+
+    def take(self, rows: Any, *axis: int) -> NDArray[Any]:
+        """Some items, as an array."""
+        upper = (rows := np.asarray(rows)) >= self._cut
+        low = self._lower.take(rows[~upper], *axis)
+        high = self._upper.take(rows[upper] - self._cut, *axis)
+        taken = np.empty((len(rows), *low.shape[1:]), np.result_type(low, high))
+        taken[~upper], taken[upper] = low, high
+        return taken
+
+
+def stacked(read: Callable[[Columns], Value], columns: Columns, name: str) -> Value:
+    """A group of columns, read as a sequence through all its layers."""
+    parts = list(map(read, layers(group(columns, name))))
+    return parts[0] if len(parts) == 1 else cast(Value, Stack(*parts))
+
+
+def plain(columns: Columns, name: str, read: Callable[[Any], Any] = memoryview) -> Any:
+    """One array, through all its layers. A memory view gives plain numbers, and far faster."""
+    parts = [read(layer[name]) for layer in layers(columns)]
+    return parts[0] if len(parts) == 1 else Stack(*parts)
+
+
+class Memo(dict[Key, Value], Generic[Key, Value]):
+    """A function's `most` recent results. A hit costs half of what `lru_cache` does."""
+
+    def __init__(self, function: Callable[[Key], Value], most: int = 1 << 15) -> None:
+        self._function, self._most = function, most
 
     def __missing__(self, key: Key) -> Value:
-        if len(self) >= _REMEMBERED:
+        if len(self) >= self._most:
             self.clear()
         self[key] = value = self._function(key)
         return value
@@ -55,11 +117,8 @@ class Strings:
     def build(texts: Iterable[str]) -> Columns:
         """The columns of some texts."""
         encoded = [text.encode(errors="replace") for text in texts]
-        starts = np.cumsum([0, *map(len, encoded)])
-        return {
-            "bytes": np.frombuffer(b"".join(encoded), np.uint8),
-            "starts": starts.astype(np.min_scalar_type(starts[-1])),
-        }
+        starts = narrow(np.cumsum([0, *map(len, encoded)]))
+        return {"bytes": np.frombuffer(b"".join(encoded), np.uint8), "starts": starts}
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -70,12 +129,43 @@ class Strings:
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
 
+    def erase(self, items: Iterable[int]) -> None:
+        """Overwrite some texts with spaces."""
+        for at in items:
+            np.asarray(self._bytes[self._starts[at] : self._starts[at + 1]]).fill(ord(" "))
 
-class Index:
-    """From texts to integers, by 64-bit hashes in order. The texts themselves are not stored."""
+
+class Lists:
+    """Lists of integers, end to end."""
 
     def __init__(self, columns: Columns) -> None:
-        self._hashes, self._values = columns["hashes"].data, columns["values"].data
+        self._values, self._starts = columns["values"].data, columns["starts"].data
+
+    @staticmethod
+    def build(lists: Groups) -> Columns:
+        """The columns of some lists."""
+        starts = np.append(lists.starts, len(lists.members))
+        return {"values": narrow(lists.members), "starts": narrow(starts)}
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, at: int) -> list[int]:
+        return self._values[self._starts[at] : self._starts[at + 1]].tolist()
+
+
+class Index:
+    """From texts to integers, by their hashes. The texts themselves are not stored.
+
+    The high bits of a hash choose a bucket, and the low 32 are filed in it. A text that is not
+    there passes for one that is about three times in a billion, whatever the size.
+    """
+
+    def __init__(self, columns: Columns) -> None:
+        self._starts, self._marks, self._values = (
+            columns[name].data for name in ("buckets", "marks", "values")
+        )
+        self._shift = 65 - (len(self._starts) - 1).bit_length()
 
     @staticmethod
     def build(pairs: Iterable[tuple[str, int]]) -> Columns:
@@ -84,23 +174,44 @@ class Index:
             ((xxh3_64_intdigest(key.encode()), value) for key, value in pairs),
             [("hashes", np.uint64), ("values", np.int64)],
         )
-        table = table[np.lexsort((table["values"], table["hashes"]))]
-        table = table[np.append(True, table[1:] != table[:-1])[: len(table)]]
-        narrow = abs(table["values"]).max(initial=0) < 1 << 31
+        bits = max(len(table).bit_length() - 1 - _BUCKET_BITS, 1)
+        hashes, values = table["hashes"], table["values"]
+        keys = (hashes >> 64 - bits << 32 | hashes & 0xFFFFFFFF).astype(np.int64)
+        order = np.lexsort((values, keys))
+        order = order[run_starts(keys[order]) | run_starts(values[order])]
         return {
-            "hashes": table["hashes"].copy(),
-            "values": table["values"].astype(np.int32 if narrow else np.int64),
+            "buckets": narrow(keys[order].searchsorted(np.arange(2**bits + 1) << 32)),
+            "marks": keys[order].astype(np.uint32),
+            "values": narrow(values[order]),
         }
 
     def get(self, key: str) -> Sequence[int]:
         """The distinct values of a key, in order."""
-        hashes, wanted = self._hashes, xxh3_64_intdigest(key.encode())
-        first = bisect_left(hashes, wanted)
-        if first == len(hashes) or hashes[first] != wanted:
+        marks, hashed = self._marks, xxh3_64_intdigest(key.encode())
+        wanted, stop = hashed & 0xFFFFFFFF, self._starts[(bucket := hashed >> self._shift) + 1]
+        first = bisect_left(marks, wanted, self._starts[bucket], stop)
+        if first == stop or marks[first] != wanted:
             return ()
-        if first + 1 == len(hashes) or hashes[first + 1] != wanted:
+        if first + 1 == stop or marks[first + 1] != wanted:
             return (self._values[first],)
-        return self._values[first : bisect_left(hashes, wanted + 1, first)]
+        return self._values[first : bisect_right(marks, wanted, first, stop)]
+
+
+def look_up(
+    columns: Columns, is_gone: Callable[[int], bool] | None = None
+) -> Callable[[str], Sequence[int]]:
+    """`Index.get` through all layers, less the values that the patch has done away with."""
+    lower, *upper = (Index(layer).get for layer in layers(columns))
+    if not upper:
+        return lower
+
+    def through_both(key: str) -> Sequence[int]:
+        old, new = lower(key), upper[0](key)
+        if old and is_gone:
+            old = [value for value in old if not is_gone(value)]
+        return sorted({*old, *new}) if new else old
+
+    return through_both
 
 
 class Points:
@@ -123,4 +234,8 @@ class Points:
 
     def take(self, rows: Any) -> Floats:
         """Some of the points, as an array."""
-        return self._array[rows] / _UNITS_PER_METRE
+        return self._array.take(rows, 0) / _UNITS_PER_METRE
+
+    def erase(self, rows: Any) -> None:
+        """Overwrite some points with zeros."""
+        self._array[rows] = 0

@@ -1,51 +1,38 @@
 """Finishing half-typed text.
 
-An *entry* is a street, a lane or a named place. Each typed word must begin one of an entry's
-words, and a typed house number one of its doors. Entries then rank by their *cost*: how unlikely
-it is, in nats, that someone who wanted them would have typed this. The costs are set by judgement.
+Each typed word must begin one of an entry's words, and a typed house number one of its doors.
+Entries then rank by their *cost*: how unlikely it is, in nats, that someone who wanted them would
+have typed this. The costs are set by judgement.
 """
 
-import math
-import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import reduce
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.book.columns import Columns, Memo, Points, Strings, group, nested
-from hagm_sdk.book.places import Places
+from hagm_sdk.book.coding import Integers
+from hagm_sdk.book.columns import Columns, Memo, Points, group, layers, stacked
+from hagm_sdk.book.entries import LETTERS, NAME_BITS, Postings
 from hagm_sdk.book.structure import Address, Role
 from hagm_sdk.book.structure.plates import LONGEST_NUMBER, suffix_at
-from hagm_sdk.book.ways import LEAST_STREET_M, Extents, Spot, Ways
-from hagm_sdk.book.wording import plain, written_runs
+from hagm_sdk.book.ways import LEAST_STREET_M, Spot, Ways
+from hagm_sdk.book.wording import written_runs
 from hagm_sdk.geometry.sphere import Floats, Point, length
 from hagm_sdk.results import Source
 from hagm_sdk.text.characters import Folding, is_han
-from hagm_sdk.text.language import (
-    NUMERALS,
-    PLACE_ENDINGS,
-    SHORT_FORMS,
-    SPELLINGS,
-    STREET_TYPES,
-    SYNONYMS,
-)
+from hagm_sdk.text.language import NUMERALS, PLACE_ENDINGS, SHORT_FORMS
 from hagm_sdk.text.normalize import normalize
 from hagm_sdk.text.tokens import Tokens, is_character, is_number, respelt
 
-Bits = NDArray[np.uint64]
-Integers = NDArray[np.integer]
-Lanes = tuple[tuple[int, str], ...]
+if TYPE_CHECKING:
+    from hagm_sdk.book.address_book import AddressBook
 
-_NAME_WORDS = 44
-"""Each word of an entry has one bit of 64. Those past this many are for its localities."""
-_NAME = np.uint64((1 << _NAME_WORDS) - 1)
-_COMMON_SHARE = 0.01
-"""A word of this share of the names is a street type or a linking word, which people skip."""
+Bits = NDArray[np.uint64]
+
+_NAME = np.uint64(NAME_BITS)
 _MOST_NUMBERS = 4
 """Of a text's numbers, the first and this many of the last may be the door's."""
 _SUFFIX_WORDS = 5
@@ -60,16 +47,8 @@ _CUT_SHORT = 0.7
 """Of a word or a door that goes on past what was typed."""
 _UNTYPED_LANE = 3.0
 _ONLY_LOCALITIES = 3.0
-_PER_WORD = 0.05
-_PER_LOG_SIZE = -0.2
 _HOPELESS = 10.0
 """A text that costs more only has its words strewn about the entry."""
-
-_OTHER_SPELLINGS = {
-    word: {*SPELLINGS.get(word, ()), *(other for other, to in SYNONYMS.items() if to == word)}
-    for word in (*SPELLINGS, *SYNONYMS.values())
-}
-_LETTERS = re.compile(r"[^\W\d]+")
 
 
 class Completion(NamedTuple):
@@ -81,39 +60,6 @@ class Completion(NamedTuple):
     probability: float
 
 
-class _Postings:
-    """From terms in order, so that those with one beginning lie together, to entries and values."""
-
-    def __init__(self, columns: Columns) -> None:
-        self._terms, self._starts = Strings(group(columns, "terms")), columns["starts"].data
-        self.entries, self.values = columns["entries"], columns["values"]
-        self.find = Memo(self._find)
-
-    @staticmethod
-    def build(postings: dict[str, dict[int, int]], kind: type) -> Columns:
-        terms = sorted(postings)
-        return nested(terms=Strings.build(terms)) | {
-            "starts": np.cumsum([0, *(len(postings[term]) for term in terms)], dtype=np.int32),
-            "entries": np.array([entry for term in terms for entry in postings[term]], np.int32),
-            "values": np.array([v for term in terms for v in postings[term].values()], kind),
-        }
-
-    def _find(self, beginning: str) -> tuple[int, int, int]:
-        """Where the postings start, where those of longer terms do, and where all stop."""
-        start, longer, stop = (
-            self._starts[bisect_left(self._terms, beginning + end)]
-            for end in ("", "\0", "\U0010ffff")
-        )
-        return start, longer, stop
-
-
-class _Entry(NamedTuple):
-    parts: list[list[str]]
-    """The words of a street and each lane, or of each part of a named place."""
-    rows: list[int]
-    lanes: int = 0
-
-
 class _Word(NamedTuple):
     """For each entry, the bits of the words that a typed one is, and of those that it begins."""
 
@@ -122,11 +68,11 @@ class _Word(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """Entries and their costs. `rows` are the stored places, or `~way` for a whole way."""
+    """Entries and their costs. `doors` are the postings of their doors, or -1 for none."""
 
     costs: Floats
     entries: Integers
-    rows: Integers
+    doors: Integers
 
 
 def _way_label(shown: str, address: Address, lanes: int) -> str:
@@ -140,54 +86,10 @@ def _way_label(shown: str, address: Address, lanes: int) -> str:
     return ("" if is_han(shown) else ", ").join(written_runs(shown, address, kept)) or shown
 
 
-def _ways(
-    addresses: Sequence[Address], streets: Sequence[Sequence[int]], words: Memo[str, list[str]]
-) -> Iterator[list[_Entry]]:
-    """Each street and lane, as an entry for each name that its rows give it."""
-    for rows in streets:
-        ways: dict[Lanes, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for row in rows:
-            _, street, lanes, *_ = addresses[row]
-            for depth in range(len(lanes) + 1):
-                ways[lanes[:depth]][street].append(row)
-        for lanes, names in ways.items():
-            path = [[str(number), *words[mark]] for number, mark in lanes]
-            yield [_Entry([words[name], *path], own, len(lanes)) for name, own in names.items()]
-
-
-def _doors(ways: list[_Entry], addresses: Sequence[Address]) -> dict[str, dict[int, int]]:
-    """For each number and suffix, the entries that have that door, and its row."""
-    doors: dict[str, dict[int, int]] = defaultdict(dict)
-    for at, way in enumerate(ways):
-        for row in way.rows:
-            if len((door := addresses[row]).lanes) == way.lanes:
-                doors[f"{door.number} {door.suffix}"].setdefault(at, row)
-    return doors
-
-
-def _heads(entry: _Entry, common: set[str]) -> int:
-    """The words at which typing may well begin: each part's, up to its first telling one."""
-    heads = at = 0
-    for part in entry.parts:
-        skipped = next((n for n, word in enumerate(part) if word not in common), 0)
-        heads |= (2 << skipped) - 1 << at
-        at += len(part)
-    return heads & int(_NAME)
-
-
-def _spellings(word: str, shown: str) -> set[str]:
-    """What else a word may be typed as. Where the table spells out Saint, it is no Strasse."""
-    if not (others := _OTHER_SPELLINGS.get(word, set())):
-        return others
-    long = {other for other in others if len(other) > len(word) + 1}
-    written = long.intersection(_LETTERS.findall(plain(shown)))
-    return others - long | written if written else others
-
-
 def _typed_tokens(text: str, fold: Folding) -> Tokens:
     """As the book reads them, but a last word stays long: North may go on as Northampton."""
     tokens = respelt(normalize(text, fold))
-    if tokens.words and (typed := _LETTERS.findall(fold(text))):
+    if tokens.words and (typed := LETTERS.findall(fold(text))):
         last = max(at for at, word in enumerate(tokens.words) if not at or not is_number(word))
         if SHORT_FORMS.get(typed[-1]) == tokens.words[last]:
             tokens.words[last] = typed[-1]
@@ -197,68 +99,9 @@ def _typed_tokens(text: str, fold: Folding) -> Tokens:
 class Completions:
     """The entries of a book."""
 
-    def __init__(self, columns: Columns, points: Points, ways: Ways) -> None:
-        self._points, self._ways = points, ways
-        self._words, self._doors = (_Postings(group(columns, name)) for name in ("words", "doors"))
-        self._labels = Strings(group(columns, "labels"))
-        self._extents = Extents(group(columns, "extents"))
-        self._centres = Points(group(columns, "extents"))
-        self._heads, self._lanes = columns["heads"], columns["lanes"]
-        self._priors, self._rows = columns["priors"], columns["rows"]
-
-    @staticmethod
-    def build(places: Places, streets: Sequence[Sequence[int]]) -> Columns:
-        """The columns of a book's entries. `streets` holds the rows of each street."""
-        addresses, words = places.addresses, Memo[str, list[str]](lambda text: respelt(text).words)
-        namings = list(_ways(addresses, streets, words))
-        ways = [entry for names in namings for entry in names]
-        named = [
-            _Entry([words[part.text] for part in address.without(Role.AREA)], [row])
-            for row, address in enumerate(addresses)
-            if address.described
-        ]
-        entries = ways + named
-        uses = Counter(word for way in ways for word in way.parts[0] if not is_character(word))
-        common = {w for w, count in uses.items() if count > 2 + _COMMON_SHARE * len(ways)}
-        common |= {word for word in STREET_TYPES if not is_character(word)}
-
-        terms: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        heads, lanes, priors = [], [], []
-        for at, entry in enumerate(entries):
-            name = [word for part in entry.parts for word in part][:_NAME_WORDS]
-            placed, head = list(enumerate(name)), _heads(entry, common)
-            for area in dict.fromkeys(a for r in entry.rows for a in addresses[r].texts(Role.AREA)):
-                for n, word in enumerate(words[area]):
-                    bit = _NAME_WORDS + (len(placed) - len(name)) % (64 - _NAME_WORDS)
-                    placed.append((bit, word))
-                    head |= (not n) << bit
-            for (bit, word), (_, following) in pairwise([*placed, (0, "")]):
-                whole = word + following if is_number(word) else word  # 7th is two tokens.
-                for spelling in (word, *_spellings(whole, places.shown[entry.rows[0]])):
-                    terms[spelling][at] |= 1 << bit
-            heads.append(head)
-            starts = list(accumulate(map(len, entry.parts)))[: entry.lanes]
-            lanes.append(sum(1 << start for start in starts) & int(_NAME))
-            priors.append(_PER_WORD * len(name) + _PER_LOG_SIZE * math.log(len(entry.rows)))
-
-        usual = [max(names, key=lambda entry: len(entry.rows)) for names in namings]
-        extents = Extents.build([way.rows for way in usual], places.xyz)
-        labels = [
-            _way_label(places.shown[row], addresses[row], way.lanes)
-            for way, row in zip(usual, extents["row"].tolist(), strict=True)
-        ]
-        rows = [~way for way, names in enumerate(namings) for _ in names]
-        return nested(
-            words=_Postings.build(terms, np.uint64),
-            doors=_Postings.build(_doors(ways, addresses), np.int32),
-            labels=Strings.build(labels),
-            extents=extents,
-        ) | {
-            "heads": np.array(heads, np.uint64),
-            "lanes": np.array(lanes, np.uint64),
-            "priors": np.array(priors, np.float32),
-            "rows": np.array(rows + [entry.rows[0] for entry in named], np.int32),
-        }
+    def __init__(self, columns: Columns, book: "AddressBook") -> None:
+        self._book, self._layers = book, [_Entries(layer, book) for layer in layers(columns)]
+        self._centres = stacked(Points, book.columns, "ways.extents")
 
     def of(self, text: str, fold: Folding, k: int, near: Point | None = None) -> list[Completion]:
         """The `k` likeliest ways to finish a text."""
@@ -268,33 +111,78 @@ class Completions:
             found = self._search(Tokens(tokens.words[:-1], tokens.joints[:-1]), open_number=True)
         if not found:
             return []
-        costs = np.concatenate([some.costs for some in found])
-        rows = np.concatenate([some.rows for some in found])
+        parts = [
+            (*some, *layer.places(some.entries), np.full(len(some.costs), at))
+            for at, (layer, some) in enumerate(found)
+        ]
+        costs, entries, doors, rows, ways, owners = map(np.concatenate, zip(*parts, strict=True))
         if near is not None:
-            xyz = self._points.take(np.maximum(rows, 0))
-            xyz[rows < 0] = self._centres.take(~rows[rows < 0])
+            xyz = self._book.points.take(rows)
+            xyz[ways >= 0] = self._centres.take(ways[ways >= 0])
             costs += np.log1p(length(xyz - near) / _NEAR_M)
         odds = np.exp(costs.min() - costs)
         odds /= odds.sum()
-        best: dict[int, float] = {}
+        best: dict[tuple[int, str], Completion] = {}
         for at in costs.argsort(kind="stable"):
-            best.setdefault(rows.item(at), odds.item(at))
+            layer, way, row = found[owners[at]][0], ways.item(at), rows.item(at)
+            if way >= 0 and doors[at] < 0:
+                spot, label = self._whole_way(way, row, layer.depth(entries[at]), fold)
+            else:
+                row = layer.door(way, doors.item(at)) if way >= 0 else row
+                spot, label = Spot(self._book.points[row], Source.EXACT, 0.0, row), ""
+            best.setdefault((spot.row, label), Completion(spot, label, odds.item(at)))
             if len(best) == k:
                 break
-        return [self._completion(*place) for place in best.items()]
+        return list(best.values())
 
-    def _completion(self, row: int, probability: float) -> Completion:
-        if row >= 0:
-            return Completion(Spot(self._points[row], Source.EXACT, 0.0, row), "", probability)
-        centre, reach_m, middle = self._extents[~row]
+    def _whole_way(self, way: int, row: int, depth: int, fold: Folding) -> tuple[Spot, str]:
+        book = self._book
+        centre, reach_m, middle = book.ways.extents[way]
         spot = Spot(centre, Source.STREET, max(reach_m, LEAST_STREET_M), middle)
-        return Completion(spot, self._labels[~row], probability)
+        return spot, _way_label(book.shown(row), book.address(row, fold), depth)
 
-    def _search(self, tokens: Tokens, open_number: bool) -> list[_Found]:
+    def _search(self, tokens: Tokens, open_number: bool) -> list[tuple["_Entries", _Found]]:
         """What each reading of a text leads to. Failing all, the streets that lack its door."""
+        for doorless in (False, True) if 0 < len(tokens.words) <= 64 else ():
+            if found := [
+                (layer, some)
+                for layer in self._layers
+                for some in layer.search(tokens, open_number, doorless)
+                if len(some.costs)
+            ]:
+                return found
+        return []
+
+
+class _Entries:
+    """Those of one layer."""
+
+    def __init__(self, columns: Columns, book: "AddressBook") -> None:
+        self._ways: Ways = book.ways
+        self._words, self._doors = (Postings(group(columns, name)) for name in ("words", "doors"))
+        self._heads, self._lanes = columns["heads"], columns["lanes"]
+        self._priors, self._rows, self._way_of = columns["priors"], columns["rows"], columns["ways"]
+        self._gone = np.isin(self._way_of, book.gone_ways) | np.isin(self._rows, book.gone_rows)
+
+    def places(self, entries: Integers) -> tuple[Integers, Integers]:
+        """A row of each entry, and its way or -1."""
+        return self._rows[entries], self._way_of[entries]
+
+    def depth(self, entry: int) -> int:
+        """How many lanes down an entry is."""
+        return self._lanes.item(entry).bit_count()
+
+    def door(self, way: int, posting: int) -> int:
+        """The row of a door that was found on a way."""
+        number, _, suffix = self._doors.term(posting).partition(" ")
+        ways = self._ways
+        return next(
+            row for row in ways.doors.listed(way, int(number)) if ways.suffix(row) == suffix
+        )
+
+    def search(self, tokens: Tokens, open_number: bool, doorless: bool) -> list[_Found]:
+        """What each reading of a text leads to, or if `doorless` what the rest of it does."""
         words, known = tokens.words, Memo(self._word)
-        if not words or len(words) > 64:
-            return []
         open_number &= is_number(words[-1]) or is_character(words[-1])  # 12 has become 12号.
         last = max((at for at, word in enumerate(words) if is_number(word)), default=-1)
 
@@ -307,16 +195,16 @@ class Completions:
             ]
 
         plates = list(self._plates(tokens))
+        if doorless:
+            rests = (typed(start, stop) for start, stop, _ in plates)
+            return [self._entries(rest) for rest in rests if rest]
         found = [self._entries(typed())]
         if open_number and last < len(words) - 1:
             found.append(self._entries(typed(last + 1, len(words))))
         for start, stop, suffix in plates:
             unfinished = open_number and start == last
             found.append(self._with_door(typed(start, stop), words[start], suffix, unfinished))
-        if not any(len(some.costs) for some in found):
-            rests = (typed(start, stop) for start, stop, _ in plates)
-            found = [self._entries(rest) for rest in rests if rest]
-        return [some for some in found if len(some.costs)]
+        return found
 
     def _plates(self, tokens: Tokens) -> Iterator[tuple[int, int, str]]:
         """The start, the stop and the suffix of what may be the house number."""
@@ -335,18 +223,22 @@ class Completions:
 
     def _word(self, typed: tuple[str, bool]) -> _Word:
         word, may_go_on = typed
-        postings, whole = self._words, np.zeros(len(self._heads), np.uint64)
-        start, longer, stop = postings.find[word]
-        whole[postings.entries[start:longer]] = postings.values[start:longer]
-        if not may_go_on or longer == stop:
+        start, longer, stop = self._words.find[word]
+        postings = self._words.values[start : stop if may_go_on else longer].astype(np.uint64)
+        entries, bits = (postings >> 6).astype(np.intp), np.uint64(1) << (postings & 63)
+        whole, exact = np.zeros(len(self._heads), np.uint64), longer - start
+        np.add.at(whole, entries[:exact], bits[:exact])  # One term has no bit twice.
+        if exact == len(entries):
             return _Word(whole, whole)
         begun = whole.copy()
-        np.bitwise_or.at(begun, postings.entries[longer:stop], postings.values[longer:stop])
+        np.bitwise_or.at(begun, entries[exact:], bits[exact:])
         return _Word(whole, begun)
 
     def _entries(self, words: list[_Word]) -> _Found:
         entries = np.flatnonzero(reduce(np.logical_and, [word.begun != 0 for word in words]))
-        return self._weighed(words, _Found(np.zeros(len(entries)), entries, self._rows[entries]))
+        return self._weighed(
+            words, _Found(np.zeros(len(entries)), entries, np.full(len(entries), -1))
+        )
 
     def _with_door(self, words: list[_Word], number: str, suffix: str, unfinished: bool) -> _Found:
         doors = self._doors
@@ -354,13 +246,13 @@ class Completions:
         end = doors.find[str(int(number))][2] if unfinished else stop
         at = np.arange(start, end)
         for word in words:
-            at = at[word.begun[doors.entries[at]] != 0]
+            at = at[word.begun[doors.values[at]] != 0]
         costs = _CUT_SHORT * ((at >= longer) + 3.0 * (at >= stop))
-        return self._weighed(words, _Found(costs, doors.entries[at], doors.values[at]))
+        return self._weighed(words, _Found(costs, doors.values[at].astype(np.intp), at))
 
     def _weighed(self, words: list[_Word], found: _Found) -> _Found:
         """Follow the typed words through each entry, all entries at once."""
-        costs, entries, rows = found
+        costs, entries, doors = found
         if not len(entries):
             return found
         heads, one = self._heads[entries], np.uint64(1)
@@ -374,6 +266,9 @@ class Completions:
             expected = options << one
             used |= options & ~options + one  # The lowest of them.
         costs += _ONLY_LOCALITIES * (used & _NAME == 0)
-        fair = costs < _HOPELESS
-        costs += _UNTYPED_LANE * (self._lanes[entries] & ~used != 0) + self._priors[entries]
-        return _Found(costs[fair], entries[fair], rows[fair])
+        fair = (costs < _HOPELESS) & ~self._gone[entries]
+        costs += (
+            _UNTYPED_LANE * (self._lanes[entries].astype(np.uint64) & ~used != 0)
+            + self._priors[entries]
+        )
+        return _Found(costs[fair], entries[fair], doors[fair])

@@ -6,27 +6,43 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
 from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.cleaning import Report, clean
+from hagm_sdk.book.columns import Columns as BookColumns
 from hagm_sdk.book.grouping import SAME_STREET_M, places_agree
-from hagm_sdk.book.places import SAME_PLACE_M, Places
+from hagm_sdk.book.patching import erased, patch_of, rows_about
+from hagm_sdk.book.places import SAME_PLACE_M, Places, normalized
 from hagm_sdk.book.privacy import Names
 from hagm_sdk.book.reader import Reader
-from hagm_sdk.book.store import Edits, open_book, write_book
+from hagm_sdk.book.store import Edits, open_book, write_edits
 from hagm_sdk.book.structure import Address, Role
 from hagm_sdk.crs import convert, stated
 from hagm_sdk.errors import FolderError, TableError
+from hagm_sdk.folder import sealed
 from hagm_sdk.folder.atomic import writing_folder
-from hagm_sdk.folder.files import MANIFEST, OLD_BOOK
-from hagm_sdk.folder.manifest import BUILT_IN, FORMAT_VERSION, ModelFolder, write_description
-from hagm_sdk.geometry.sphere import length, to_xyz
+from hagm_sdk.folder.files import BOOK, MANIFEST, OLD_BOOK
+from hagm_sdk.folder.manifest import (
+    BUILT_IN,
+    COPY_AGAIN,
+    FORMAT_VERSION,
+    ModelFolder,
+    write_description,
+)
+from hagm_sdk.geometry.sphere import Floats, length, to_xyz
 from hagm_sdk.tables import Columns, Rows, read_places, read_texts
 from hagm_sdk.text.normalize import normalize_batch
+
+_PATCHED_ROWS = 5_000
+"""A smaller book is learnt and built anew at each edit."""
+_ERASED_IN_PLACE_ROWS = 200_000
+"""A smaller one is built anew at each removal, which leaves no trace even in its indexes."""
 
 
 def book_lock(model: Path) -> FileLock:
@@ -38,29 +54,47 @@ class _Editor:
     """A model's book as it stands, and the way to change it."""
 
     def __init__(self, folder: ModelFolder) -> None:
-        self.folder, fold = folder, folder.folding
-        self._edits = Edits.read(folder.path, fold)
-        self.book = open_book(folder) or AddressBook.of(Places())
-        self._table = self.book.table(fold)
-        self.places = self._table + self._edits.added
+        self.folder, self._fold = folder, folder.folding
+        self._edits = Edits.read(folder.path, self._fold)
+        self.book = open_book(folder) or book_of(Places())
+        self._large = self.book.on_disk and self.book.size >= _PATCHED_ROWS
+        self._rows = np.empty(0, np.int64)
+        self.places = Places()
+        """The rows that the change bears on. A small book gives them all."""
+
+    def look_at(self, texts: list[str], xyz: Floats) -> None:
+        """Set `places`, for a change to some normalized texts or at some points."""
+        self._rows = rows_about(self.book, texts, xyz) if self._large else self.book.rows()
+        self.places = self.book.places(self._rows, self._fold)
+
+    def among_places(self, rows: list[int]) -> list[int]:
+        """Where some rows of the book are in `places`."""
+        return self._rows.searchsorted(rows).tolist()
 
     def save(self, gone: set[int], added: Places) -> None:
-        """Take some rows out of the book, and put some places in."""
-        table, own = self._table, self._edits.added
-        own = own.take(row for row in range(len(own)) if len(table) + row not in gone)
-        removed = self._edits.removing(self.places, gone)
-        edits = Edits(own + added, removed)
-        book = edits.applied_to(table)
-        if self.folder.version == FORMAT_VERSION:
-            edits.write(self.folder.path)
-            write_book(self.folder.path, book)
+        """Take some of `places` out of the book, and put others in."""
+        book, path, rows = self.book, self.folder.path, self._rows[sorted(gone)]
+        own = np.setdiff1d(np.arange(book.first_added, len(book.points)), book.gone_rows)
+        spared = self._edits.added.take(np.flatnonzero(~np.isin(own, rows)))
+        edits = Edits(spared + added, self._edits.removing(self.places, gone))
+        patch = None
+        if self._large and (added or book.size >= _ERASED_IN_PLACE_ROWS):
+            patch = patch_of(book, rows, added, self._fold, edits.seal)
+        change = patch or edits.applied_to(book.table(self._fold))
+        if self.folder.version < FORMAT_VERSION:
+            self._upgrade(edits, change)
             return
+        write_edits(path, edits, change)
+        if patch and not added:
+            columns = sealed.map_arrays(path / BOOK, COPY_AGAIN, writable=True)
+            sealed.write_arrays(path / BOOK, erased(columns, patch))
+
+    def _upgrade(self, edits: Edits, change: AddressBook | BookColumns) -> None:
         with writing_folder(self.folder.path) as new:
             dropped = shutil.ignore_patterns(MANIFEST, OLD_BOOK, ".*.partial")
             shutil.copytree(self.folder.path, new, ignore=dropped, dirs_exist_ok=True)
             write_description(new, self.folder.manifest, self.folder.folding)
-            edits.write(new)
-            write_book(new, book)
+            write_edits(new, edits, change)
 
     def in_own_system(self, rows: Rows, crs: str | None) -> Rows:
         """Without `crs`, a table from mainland China is taken to be in the model's own system."""
@@ -101,14 +135,15 @@ def _nearest_place(places: Places, rows: list[int], point: np.ndarray) -> list[i
     return np.array(rows)[together].tolist()
 
 
-def _replaced_rows(stored: Places, added: Places) -> set[int]:
-    """The rows of `stored` that `added` gives anew, as they stand or in other words."""
-    both, by_key = stored + added, defaultdict(list)
+def _replaced_rows(both: Places, stored: int) -> set[int]:
+    """Of the first rows, which are `stored`, those that the others give anew, in any words."""
+    by_key = defaultdict(list)
     addresses, texts, xyz = both.addresses, both.texts, both.xyz
-    for row, address in enumerate(addresses[: len(stored)]):
+    for row, address in enumerate(islice(addresses, stored)):
         by_key[texts[row] if address.described else address[1:]].append(row)
     gone: set[int] = set()
-    for new, named in enumerate(addresses[len(stored) :], len(stored)):
+    for new in range(stored, len(both)):
+        named = addresses[new]
         same = [
             row
             for row in by_key[texts[new] if named.described else named[1:]]
@@ -133,11 +168,14 @@ def add_addresses(
     """
     with _editing(model) as editor:
         rows = editor.in_own_system(read_places(Path(table), columns, crs), crs)
+        editor.look_at(normalized(rows.texts, editor.folder.folding), to_xyz(rows.lat, rows.lon))
         added, report = clean(rows, editor.folder.folding, names, editor.places)
         if not added:
             raise TableError(f"{table} has no address to add. {report}")
-        gone = _replaced_rows(editor.places, added)
-        editor.save(gone, _with_kept_values(added, editor.places, gone))
+        editor.look_at(added.texts, added.xyz)
+        both, stored = editor.places + added, len(editor.places)
+        gone, parts = _replaced_rows(both, stored), both.addresses.take(slice(stored, None))
+        editor.save(gone, _with_kept_values(added, editor.places, gone).knowing(parts))
     return report, len(gone)
 
 
@@ -159,12 +197,16 @@ def remove_addresses(
     An address that the book has at several places needs coordinates, to say which goes.
     """
     with _editing(model) as editor:
+        texts = normalized(read_texts(Path(table), columns), editor.folder.folding)
+        editor.look_at(texts, np.empty((0, 3)))
         places, reader, by_text = editor.places, Reader(editor.book), defaultdict(list)
         for row, text in enumerate(places.texts):
             by_text[text].append(row)
         gone, unclear = set(), {}
-        for text in normalize_batch(read_texts(Path(table), columns), editor.folder.folding):
-            rows = by_text.get(text) or (reader.read(text).named_rows() if text else [])
+        for text in texts:
+            rows = by_text.get(text) or editor.among_places(
+                reader.read(text).named_rows() if text else []
+            )
             if rows and np.ptp(places.xyz[rows], axis=0).max() > SAME_PLACE_M:
                 unclear[text] = rows
             else:

@@ -4,8 +4,9 @@ import re
 
 from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.columns import Memo
-from hagm_sdk.book.forms import BLANK, PLAIN_SUFFIX, SUFFIX_BITS
+from hagm_sdk.book.forms import PLAIN_SUFFIX, SUFFIX_BITS
 from hagm_sdk.book.localities import Localities, Locality
+from hagm_sdk.book.structure.address import BLANK
 from hagm_sdk.book.structure.plates import LONGEST_NUMBER
 from hagm_sdk.book.ways import Spot
 from hagm_sdk.results import Source
@@ -36,7 +37,7 @@ Settled = tuple[Spot, str]
 
 def may_be_the_door(book: AddressBook, spot: Spot, number: int, suffix: str) -> bool:
     """Whether the 77 of "3-77 Oak St" may be the door: not if 3-76 is listed, nor in 3-1/2."""
-    if book.street_first[spot.row] or suffix[:1] != "-" or not suffix[1:].isdecimal():
+    if book.street_first(spot.row) or suffix[:1] != "-" or not suffix[1:].isdecimal():
         return False
     sibling = book.ways.suffix(spot.row)[1:] if book.number(spot.row) == number else ""
     return not (sibling.isdecimal() and abs(int(sibling) - int(suffix[1:])) <= FEW_SUB_NUMBERS)

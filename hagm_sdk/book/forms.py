@@ -1,17 +1,18 @@
 """The texts of a book, filed so that one look-up finds a row, a street or any door of a way."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from hagm_sdk.book.columns import Columns, Index, Memo, group, nested
+from hagm_sdk.book.coding import Integers, combined
+from hagm_sdk.book.columns import Columns, Index, Memo, group, look_up, nested
+from hagm_sdk.book.layout import Layout
 from hagm_sdk.book.places import Places
-from hagm_sdk.book.structure import Part, Role
-from hagm_sdk.book.structure.address import written
+from hagm_sdk.book.structure import Address, Part, Role
+from hagm_sdk.book.structure.address import BLANK, written
+from hagm_sdk.progress import tracked
 
-BLANK = "\0"
 SUFFIX_BITS = 20
 """A form leads to a way and the label of a suffix, in one integer."""
 PLAIN_SUFFIX = r"-\d{1,4}(?![\d/-])|-?[a-z](?![^ ])"
@@ -21,68 +22,67 @@ PLAIN_SUFFIX = r"-\d{1,4}(?![\d/-])|-?[a-z](?![^ ])"
 class Forms:
     """Each row with a blank for its plate, as it stands and with fewer of its localities."""
 
-    def __init__(self, columns: Columns) -> None:
-        self.ways = Index(group(columns, "forms")).get
-        self.rows = Index(group(columns, "texts")).get
+    def __init__(self, columns: Columns, gone_rows: set[int], gone_ways: set[int]) -> None:
+        self.ways = look_up(group(columns, "forms"), lambda way: way >> SUFFIX_BITS in gone_ways)
+        self.rows = look_up(group(columns, "texts"), gone_rows.__contains__)
         """The rows of a normalized text, for those that no form leads to."""
-        self.streets = Memo(Index(group(columns, "streets")).get).__getitem__
+        self.streets = Memo(look_up(group(columns, "streets"), gone_ways.__contains__)).__getitem__
         """The streets of a name, as the table writes it."""
         self.have_lanes = bool(columns["have_lanes"][0])
 
     @staticmethod
     def build(
-        places: Places, streets: Sequence[Sequence[int]], way_of: list[int], suffix_of: list[int]
+        places: Places, layout: Layout, ids: Integers, first_way: int, labels: dict[str, int]
     ) -> Columns:
-        """The columns of a book's forms. `streets` holds the rows of each street."""
-        addresses = places.addresses
-        forms: dict[str, set[int]] = defaultdict(set)
-        own_form: dict[int, str] = {}
-        doors = defaultdict(list)
-        for rows in streets:
-            shapes = defaultdict(list)
-            for row in rows:
-                address = addresses[row]
-                parts, suffixed = _blanked(address.parts)
-                shapes[parts, way_of[row] << SUFFIX_BITS | suffix_of[row] * suffixed].append(row)
-                doors[way_of[row], address.number, address.suffix].append(row)
-            for (parts, value), members in shapes.items():
-                for form in _shortened([part for part in parts if part.role is not Role.OTHER]):
-                    forms[form].add(value)
-                own_form |= dict.fromkeys(members, written(parts))
-        shared = {row for rows in doors.values() if len(rows) > 1 for row in rows}
-        texts = [
-            (text, row)
-            for row, text in enumerate(places.texts)
-            if row in shared or len(forms.get(own_form.get(row, ""), ())) != 1
+        """The columns of a book's forms. `labels` are those of the suffixes."""
+        addresses, rows, owners = places.addresses, layout.streets.members, layout.streets.owners
+        form_of, blanked = addresses.coded(_blanked)
+        pairs, firsts = combined(form_of[rows], layout.way_of[rows])
+        own = [
+            (blanked[form_of[row]][0], way << SUFFIX_BITS | labels[blanked[form_of[row]][1]])
+            for row, way in zip(
+                rows[firsts].tolist(),
+                (first_way + layout.way_of[rows[firsts]]).tolist(),
+                strict=True,
+            )
         ]
-        texts += [
-            (written(address.without(Role.AREA)), row)
-            for row, address in enumerate(addresses)
-            if address.number is None and address.texts(Role.OTHER)
-        ]
-        names = {(addresses[row].street, at) for at, rows in enumerate(streets) for row in rows}
-        columns = nested(
-            forms=Index.build((form, v) for form, values in forms.items() for v in values),
-            texts=Index.build(texts),
-            streets=Index.build(names),
+        forms = Index.build(
+            (form, value)
+            for parts, value in tracked(own, "Indexing addresses")
+            for form in _shortened([part for part in parts if part.role is not Role.OTHER])
         )
-        have_lanes = sum(bool(address.lanes) for address in addresses) > len(places) / 10
+        find = Index(forms).get
+        single = np.array([len(find(written(parts))) == 1 for parts, _ in own], bool)
+        doors = combined(layout.way_of[rows], addresses.doors()[rows])[0]
+        filed = np.zeros(len(places), bool)
+        filed[rows] = single[pairs] & (np.bincount(doors)[doors] == 1)
+        texts = [(places.texts[row], ids.item(row)) for row in np.flatnonzero(~filed).tolist()]
+        texts += [
+            (written(shape.without(Role.AREA)), ids.item(row))
+            for row in np.flatnonzero(~addresses.numbered).tolist()
+            if (shape := addresses.shape(row)).texts(Role.OTHER)
+        ]
+        name_of, names = addresses.coded(lambda shape: shape.street)
+        named = combined(name_of[rows], owners)[1].tolist()
+        streets = ((names[name_of[rows[at]]], first_way + owners.item(at)) for at in named)
+        columns = nested(forms=forms, texts=Index.build(texts), streets=Index.build(streets))
+        have_lanes = addresses.each(lambda shape: bool(shape.lanes)).sum() > len(places) / 10
         return columns | {"have_lanes": np.array([have_lanes], np.uint8)}
 
 
-def _blanked(parts: Sequence[Part]) -> tuple[tuple[Part, ...], bool]:
-    """The parts of a form, and whether a suffix is among them."""
+def _blanked(shape: Address) -> tuple[tuple[Part, ...], str]:
+    """The parts of a form, and the suffix if that is among them."""
     kept: list[Part] = []
-    suffixed = False
-    for part in parts:
-        if part.role is Role.DOOR:
+    suffix = ""
+    for part in shape.parts:
+        if part.role is Role.DOOR and part.text != BLANK:
             part = Part(Role.DOOR, part.joint, BLANK)
         elif part.role is Role.SUFFIX:
             if kept[-1].role is Role.DOOR and re.fullmatch(PLAIN_SUFFIX, part.joint + part.text):
                 continue
-            suffixed = True
+            suffix = shape.suffix
         kept.append(part)
-    return tuple(kept), suffixed
+    return tuple(kept), suffix
 
 
 def _shortened(parts: list[Part]) -> Iterator[str]:

@@ -1,46 +1,43 @@
 """Which rows are of one street. Two streets of one name stay two."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
+from bisect import insort
 from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
-from hagm_sdk.book.structure import Address, Role
+from hagm_sdk.book.coding import Groups, Integers, coded, combined
+from hagm_sdk.book.structure import Address, Addresses, Role
 from hagm_sdk.book.structure.areas import postcode_family
 from hagm_sdk.book.variants import join_variants
 from hagm_sdk.geometry.sphere import Floats, length
+from hagm_sdk.progress import tracked
 from hagm_sdk.text.tokens import respelt
 
 SAME_STREET_M = 1000.0
 """Doors of one street name belong to one street while no gap between them is much above this."""
 _OTHER_DOOR_M = 60.0
 """One plate, in two localities and this far apart, is two doors. Parallel streets lie no closer."""
-_LONGEST_GAP_M = 4000.0
+LONGEST_GAP_M = 4000.0
 """Where the numbers go on across it, as they do in a sparse table."""
 
 
-def _connected(xyz: Floats) -> list[list[int]]:
-    """Groups of points that are linked by steps of about `SAME_STREET_M` or less."""
-    if np.ptp(xyz, axis=0).max() < SAME_STREET_M:
-        return [list(range(len(xyz)))]
-    boxes = defaultdict(list)
-    for index, box in enumerate((xyz // SAME_STREET_M).astype(int).tolist()):
-        boxes[tuple(box)].append(index)
-    groups = []
+def _connected(xyz: Floats) -> Integers:
+    """A label for each point, shared by those that steps of about `SAME_STREET_M` or less link."""
+    box_of, firsts = combined(*(corners := (xyz // SAME_STREET_M).astype(np.int32)).T)
+    boxes = {tuple(box): at for at, box in enumerate(corners[firsts].tolist())}
+    labels, label = np.empty(len(boxes), np.int32), 0
     while boxes:
-        box, group = boxes.popitem()
-        frontier = [box]
+        box, at = boxes.popitem()
+        labels[at], frontier = label, [box]
         while frontier:
             x, y, z = frontier.pop()
             for near in product((x - 1, x, x + 1), (y - 1, y, y + 1), (z - 1, z, z + 1)):
                 if near in boxes:
-                    group += boxes.pop(near)
+                    labels[boxes.pop(near)] = label
                     frontier.append(near)
-        groups.append(sorted(group))
-    return groups
+        label += 1
+    return labels[box_of]
 
 
 def _towns(address: Address) -> frozenset[str]:
@@ -57,45 +54,55 @@ def places_agree(one: Address, other: Address) -> bool:
     return names <= others or others <= names
 
 
-def _by_town(rows: list[int], addresses: Sequence[Address], xyz: Floats) -> list[list[int]]:
-    """Split what is really the streets of two towns: the same numbers, at different places."""
-    first: dict[object, int] = {}
-    clashes = 0
-    for row in rows:
-        twin = first.setdefault(addresses[row][2:], row)
-        if twin != row and math.dist(xyz[row], xyz[twin]) > _OTHER_DOOR_M:
-            clashes += not places_agree(addresses[row], addresses[twin])
-    if clashes <= len(rows) / 20:
-        return [rows]
-    by_town = defaultdict(list)
-    for row in rows:
-        by_town[_towns(addresses[row])].append(row)
-    return list(by_town.values())
+class _Namesakes:
+    """Tells the streets of one name apart."""
 
+    def __init__(self, addresses: Addresses, xyz: Floats) -> None:
+        self._addresses, self._xyz = addresses, xyz
+        self._towns = addresses.coded(_towns)[0]
+        self._plates = combined(addresses.coded(lambda shape: shape[2:])[0], addresses.numbers)[0]
+        lanes = addresses.each(lambda shape: shape.lanes[0][0] if shape.lanes else -1, np.int32)
+        self._numbers = np.where(lanes < 0, addresses.numbers, lanes)
 
-def _bridged(groups: list[list[int]], addresses: Sequence[Address], xyz: Floats) -> list[list[int]]:
-    """Join the groups whose numbers follow on from one another."""
+    def streets(self, rows: Integers, wide: bool) -> list[Integers]:
+        groups = list(Groups.by(_connected(self._xyz[rows]), members=rows)) if wide else [rows]
+        groups = self._bridged(groups) if len(groups) > 1 else groups
+        return [street for group in groups for street in self._by_town(group)]
 
-    def number(row: int) -> int:
-        address = addresses[row]
-        return address.lanes[0][0] if address.lanes else address.number or 0
+    def _by_town(self, rows: Integers) -> list[Integers]:
+        """Split what is really the streets of two towns: the same numbers, at different places."""
+        if len(rows) == 1 or (self._towns[rows] == self._towns[rows[0]]).all():
+            return [rows]
+        plates, firsts = combined(self._plates[rows])
+        twins, (shapes, codes) = (
+            rows[firsts[plates]],
+            (self._addresses.shapes, self._addresses.codes),
+        )
+        far = length(self._xyz[rows] - self._xyz[twins]) > _OTHER_DOOR_M
+        pairs = zip(codes[rows[far]].tolist(), codes[twins[far]].tolist(), strict=True)
+        if sum(not places_agree(shapes[a], shapes[b]) for a, b in pairs) <= len(rows) / 20:
+            return [rows]
+        return list(Groups.by(combined(self._towns[rows])[0], members=rows))
 
-    joined: list[list[int]] = []
-    for group in sorted((sorted(rows, key=number) for rows in groups), key=lambda g: number(g[0])):
-        first = group[0]
-        for earlier in joined:
-            last = earlier[-1]
-            follows = number(earlier[len(earlier) * 3 // 4]) < number(group[len(group) // 4])
-            if (
-                follows
-                and length(xyz[last] - xyz[first]) < _LONGEST_GAP_M
-                and _towns(addresses[last]) == _towns(addresses[first])
-            ):
-                earlier += group
-                break
-        else:
-            joined.append(group)
-    return joined
+    def _bridged(self, groups: list[Integers]) -> list[Integers]:
+        """Join the groups whose numbers follow on from one another."""
+        numbers, towns = self._numbers, self._towns
+        groups = [rows[numbers[rows].argsort(kind="stable")] for rows in groups]
+        joined: list[Integers] = []
+        in_town: dict[int, list[int]] = {}
+        for group in sorted(groups, key=lambda rows: numbers[rows[0]]):
+            for at in (candidates := in_town.setdefault(towns.item(group[0]), [])):
+                earlier = joined[at]
+                follows = numbers[earlier[len(earlier) * 3 // 4]] < numbers[group[len(group) // 4]]
+                if follows and length(self._xyz[earlier[-1]] - self._xyz[group[0]]) < LONGEST_GAP_M:
+                    joined[at] = np.append(earlier, group)
+                    candidates.remove(at)
+                    break
+            else:
+                at = len(joined)
+                joined.append(group)
+            insort(in_town.setdefault(towns.item(group[-1]), []), at)
+        return joined
 
 
 @lru_cache(maxsize=1 << 16)
@@ -104,15 +111,13 @@ def name_key(name: str) -> str:
     return "".join(respelt(name).words)
 
 
-def group_by_street(addresses: Sequence[Address], xyz: Floats) -> list[list[int]]:
+def group_by_street(addresses: Addresses, xyz: Floats) -> Groups:
     """The rows of each street."""
-    by_name = defaultdict(list)
-    for row, address in enumerate(addresses):
-        if address.number is not None:
-            by_name[name_key(address.street)].append(row)
-    streets = []
-    for rows in by_name.values():
-        groups = [[rows[member] for member in group] for group in _connected(xyz[rows])]
-        for group in _bridged(groups, addresses, xyz) if len(groups) > 1 else groups:
-            streets += _by_town(group, addresses, xyz)
+    codes, names = addresses.coded(lambda shape: shape.street)
+    keys = coded(map(name_key, names))[0]
+    by_name = Groups.by(np.where(addresses.numbered, keys[codes], -1))
+    by_name = by_name.take(np.flatnonzero(by_name.sizes))
+    wide, namesakes = by_name.spans(xyz).max(1) >= SAME_STREET_M, _Namesakes(addresses, xyz)
+    named = tracked(zip(by_name, wide.tolist(), strict=True), "Telling namesakes apart", len(wide))
+    streets = Groups.of([street for pair in named for street in namesakes.streets(*pair)])
     return join_variants(streets, addresses, xyz)

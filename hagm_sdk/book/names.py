@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from hagm_sdk.book.columns import Columns, Index, Memo, Strings, group, nested
+from hagm_sdk.book.columns import Columns, Index, Memo, Strings, group, look_up, nested, stacked
 from hagm_sdk.book.phrases import Phrases, span
+from hagm_sdk.progress import tracked
 from hagm_sdk.text.language import STREET_TYPES
 from hagm_sdk.text.tokens import Tokens, is_character, is_number, respelt
 
@@ -68,12 +69,12 @@ class StreetNames:
     """Indexed by phrase, by term and by near spelling."""
 
     def __init__(self, columns: Columns) -> None:
-        self.texts = Strings(group(columns, "texts"))
+        self.texts = stacked(Strings, columns, "texts")
         self._phrases = Phrases(group(columns, "phrases"))
-        self.postings = Memo(Index(group(columns, "terms")).get)
-        self._words = Strings(group(columns, "words"))
-        self._spellings = Index(group(columns, "spellings"))
-        self.endings = set(Strings(group(columns, "endings")))
+        self.postings = Memo(look_up(group(columns, "terms")))
+        self._words = stacked(Strings, columns, "words")
+        self._spellings = look_up(group(columns, "spellings"))
+        self.endings = set(stacked(Strings, columns, "endings"))
         """The characters that names end in."""
         self.types = set(Strings(group(columns, "types")))
         """The words that many names start or end with."""
@@ -83,25 +84,32 @@ class StreetNames:
         self._common = max(3, _COMMON_SHARE * len(self.texts))
 
     @staticmethod
-    def build(names: Sequence[str]) -> Columns:
-        """The columns of some names."""
-        tokens = [respelt(name).words for name in names]
+    def build(names: Sequence[str], base: "StreetNames | None") -> Columns:
+        """The columns of some names, which follow those of `base`."""
+        first, first_word = (len(base.texts), len(base._words)) if base else (0, 0)
+        tokens = [respelt(name).words for name in tracked(names, "Indexing names")]
         words = sorted({word for name in tokens for word in name if _near_spellings(word)})
         ends = Counter(word for name in tokens if len(name) > 1 for word in (name[0], name[-1]))
         least = max(3, _TYPE_SHARE * len(names))
         return nested(
             types=Strings.build(sorted(word for word, count in ends.items() if count >= least)),
             texts=Strings.build(names),
-            phrases=Phrases.build([(name, at) for at, name in enumerate(tokens)]),
-            terms=Index.build((t, at) for at, name in enumerate(tokens) for t in terms_of(name)),
+            phrases=Phrases.build([(name, at) for at, name in enumerate(tokens, first)]),
+            terms=Index.build(
+                (t, at) for at, name in enumerate(tokens, first) for t in terms_of(name)
+            ),
             endings=Strings.build(sorted({n[-1] for n in tokens if n and is_character(n[-1])})),
             words=Strings.build(words),
             spellings=Index.build(
                 (key, at)
-                for at, word in enumerate(words)
+                for at, word in enumerate(words, first_word)
                 for key in (*_near_spellings(word), word[:_STEM])
             ),
         )
+
+    def find(self, name: str) -> int | None:
+        """The number of a name, however it is spaced."""
+        return next(iter(self._phrases.values(respelt(name).words)), None)
 
     def is_type(self, word: str) -> bool:
         """Whether a word is a street type, or the first letters of one."""
@@ -128,7 +136,7 @@ class StreetNames:
     def _find_spelt_like(self, word: str) -> dict[str, float]:
         """The names' words that a word may be a slip for, and how many slips that takes."""
         found = {}
-        for at in {at for key in _near_spellings(word) for at in self._spellings.get(key)}:
+        for at in {at for key in _near_spellings(word) for at in self._spellings(key)}:
             near = self._words[at]
             slips = OSA.distance(word, near)
             if slips == 1 or (slips == 2 and len(near) >= 8):

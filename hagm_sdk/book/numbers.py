@@ -60,7 +60,7 @@ def number_evidence(
     previous = words[at - 1] if at and not mention.used >> at - 1 & 1 else ""
     found: dict[str, float] = {
         "gap": min(at - mention.stop if behind else max(mention.start - path.stop, 0), 4),
-        "wrong_side": behind != book.street_first[spot.row],
+        "wrong_side": behind != book.street_first(spot.row),
         "comma": not behind and "," in joints[path.stop],
         "run_in": at > 0 and not joints[at] and not is_character(words[at - 1]),
         "odd_mark": is_character(last) and last not in book.ways.door_marks,

@@ -1,9 +1,9 @@
 """Runs of tokens that stand for something, found wherever they are in a text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from hagm_sdk.book.columns import Columns, Index, Memo
+from hagm_sdk.book.columns import Columns, Index, Memo, look_up
 
 
 def span(start: int, stop: int) -> int:
@@ -15,10 +15,10 @@ class Phrases:
     """From the tokens of a phrase, however they are spaced, to its values."""
 
     def __init__(self, columns: Columns) -> None:
-        self._index = Memo(Index(columns).get)
+        self._index = Memo(look_up(columns), 1 << 16)
 
     @staticmethod
-    def build(phrases: Sequence[tuple[Sequence[str], int]]) -> Columns:
+    def build(phrases: Iterable[tuple[Sequence[str], int]]) -> Columns:
         """The columns of some phrases and their values. What only starts a phrase gets -1."""
         return Index.build(
             (key, value if size == len(words) else -1)
@@ -29,6 +29,10 @@ class Phrases:
     def starts(self, word: str) -> bool:
         """Whether some phrase starts with a word."""
         return bool(self._index[word])
+
+    def values(self, words: list[str]) -> list[int]:
+        """Those of the phrase that is all of some words."""
+        return [value for value in self._index["".join(words)] if value >= 0]
 
     def at(self, words: list[str], start: int) -> Iterator[tuple[int, Sequence[int]]]:
         """The stop and the values of each phrase that starts at one of some words."""

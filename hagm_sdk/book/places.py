@@ -1,16 +1,25 @@
 """The one type that holds addresses with their points."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from hagm_sdk.book.structure import Address, learn_addresses
-from hagm_sdk.geometry.sphere import Floats
+from hagm_sdk.book.coding import Integers
+from hagm_sdk.book.structure import Addresses, learn_addresses
+from hagm_sdk.geometry.sphere import Floats, curve_order
+from hagm_sdk.progress import chunks
+from hagm_sdk.text.characters import Folding
+from hagm_sdk.text.normalize import normalize_batch
 
 SAME_PLACE_M = 200.0
 """Fixes of one text that lie further apart than this are of different places, or wrong."""
+
+
+def normalized(texts: Sequence[str], fold: Folding) -> list[str]:
+    """`normalize_batch`, for a table of any size."""
+    return [text for some in chunks(texts, "Normalizing") for text in normalize_batch(some, fold)]
 
 
 @dataclass(frozen=True)
@@ -26,15 +35,19 @@ class Places:
     """The columns that the user asked to keep. A place that has no value has ""."""
 
     @classmethod
-    def of(cls, addresses: list[Address], xyz: Floats) -> "Places":
+    def of(cls, addresses: Addresses, xyz: Floats) -> "Places":
         """Places whose parts are known already."""
         texts = list(map(str, addresses))
-        places = cls(texts, texts, xyz)
+        return cls(texts, texts, xyz).knowing(addresses)
+
+    def knowing(self, addresses: Addresses) -> "Places":
+        """The same places, which need not learn their parts."""
+        places = replace(self)
         vars(places)["addresses"] = addresses
         return places
 
     @cached_property
-    def addresses(self) -> list[Address]:
+    def addresses(self) -> Addresses:
         """The texts cut into their parts, by what all of them together show."""
         return learn_addresses(self.texts, self.xyz)
 
@@ -49,12 +62,23 @@ class Places:
         xyz = np.concatenate([self.xyz, other.xyz])
         return Places(self.texts + other.texts, self.shown + other.shown, xyz, kept)
 
-    def take(self, rows: Iterable[int]) -> "Places":
+    def take(self, rows: Integers | list[int]) -> "Places":
         """Some of the places. What has been learnt of their parts goes with them."""
-        rows = list(rows)
-        texts, shown = [self.texts[row] for row in rows], [self.shown[row] for row in rows]
-        kept = {name: [column[row] for row in rows] for name, column in self.kept.items()}
-        taken = Places(texts, shown, self.xyz[rows], kept)
-        if "addresses" in vars(self):
-            vars(taken)["addresses"] = [self.addresses[row] for row in rows]
-        return taken
+        rows = np.asarray(rows, np.intp)
+        listed = rows.tolist()
+
+        def some(column: list[str]) -> list[str]:
+            return list(map(column.__getitem__, listed))
+
+        kept = {name: some(column) for name, column in self.kept.items()}
+        taken = Places(some(self.texts), some(self.shown), self.xyz[rows], kept)
+        return taken.knowing(self.addresses.take(rows)) if "addresses" in vars(self) else taken
+
+    def around(self, rows: Integers, reach: int) -> Integers:
+        """Some rows, and as many as `reach` to either side along a curve, in the curve's order."""
+        along = curve_order(self.xyz)
+        wanted = np.flatnonzero(np.isin(along, rows))
+        edges = np.zeros(len(along) + 1, np.int32)
+        np.add.at(edges, np.maximum(wanted - reach, 0), 1)
+        np.add.at(edges, np.minimum(wanted + reach + 1, len(along)), -1)
+        return along[edges[:-1].cumsum() > 0]

@@ -1,14 +1,24 @@
 """Chinese addresses in Latin letters, spelt in Han again by the sounds of the table's names."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice, product
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice, product
 
 import numpy as np
 
-from hagm_sdk.book.columns import Columns, Strings, group, nested
-from hagm_sdk.book.phrases import Phrases
-from hagm_sdk.book.structure import Address, Role
+from hagm_sdk.book.columns import (
+    Columns,
+    Index,
+    Memo,
+    Strings,
+    group,
+    look_up,
+    nested,
+    plain,
+    stacked,
+)
+from hagm_sdk.book.structure import Addresses, Role
+from hagm_sdk.progress import tracked
 from hagm_sdk.text.characters import is_han
 from hagm_sdk.text.language import (
     AREA_ENDINGS,
@@ -20,6 +30,7 @@ from hagm_sdk.text.language import (
 
 _ROLES = Role.AREA, Role.STREET, Role.OTHER
 _MOST_SPELLINGS = 6
+_LONGEST_NAME = 24
 _SHORTEST_NAME = 4
 """In letters. Shorter sounds are also words of other languages."""
 
@@ -40,22 +51,27 @@ class Romanized:
     """The Han names of a book, by their pinyin."""
 
     def __init__(self, columns: Columns) -> None:
-        self._names, self._roles = Strings(group(columns, "names")), columns["roles"].data
-        self._phrases = Phrases(group(columns, "phrases"))
+        self._names, self._roles = stacked(Strings, columns, "names"), plain(columns, "roles")
+        self._by_sound = Memo(look_up(group(columns, "sounds")))
 
     @staticmethod
-    def build(addresses: Sequence[Address]) -> Columns:
+    def build(addresses: Addresses, base: "Romanized | None") -> Columns:
         """The columns of the localities, streets and other names of some addresses."""
-        parts = {part.text: part.role for a in addresses for part in a.parts if part.role in _ROLES}
-        parts |= {address.street: Role.STREET for address in addresses if address.street}
-        names = [name for name in parts if is_han(name) and name.isalpha()]
-        phrases = []
-        for at, name in enumerate(names):
-            phrases.append((sounds := _sounds(name), at))
-            if parts[name] is Role.AREA and name[-1] in AREA_ENDINGS:
-                phrases.append((sounds[:-1], at))
+        shapes = addresses.shapes
+        parts = {p.text: p.role for shape in shapes for p in shape.parts if p.role in _ROLES}
+        parts |= {shape.street: Role.STREET for shape in shapes if shape.street}
+        names = [n for n in parts if is_han(n) and n.isalpha() and len(n) <= _LONGEST_NAME]
+
+        def filed() -> Iterator[tuple[str, int]]:
+            for at, name in enumerate(
+                tracked(names, "Romanizing"), len(base._names) if base else 0
+            ):
+                yield "".join(sounds := _sounds(name)), at
+                if parts[name] is Role.AREA and name[-1] in AREA_ENDINGS:
+                    yield "".join(sounds[:-1]), at
+
         roles = bytes(_ROLES.index(parts[name]) for name in names)
-        columns = nested(names=Strings.build(names), phrases=Phrases.build(phrases))
+        columns = nested(names=Strings.build(names), sounds=Index.build(filed()))
         return columns | {"roles": np.frombuffer(roles, np.uint8)}
 
     def __bool__(self) -> bool:
@@ -83,6 +99,10 @@ class Romanized:
         spelt = islice(product(*streets), _MOST_SPELLINGS)
         return ["".join([*areas, *names]) + rest for names in spelt]
 
+    def _names_at(self, sounds: list[str], start: int) -> Iterator[tuple[int, Sequence[int]]]:
+        runs = enumerate(accumulate(sounds[start : start + _LONGEST_NAME]), start + 1)
+        return ((stop, names) for stop, sound in runs if (names := self._by_sound[sound]))
+
     def _names_in(self, text: str) -> tuple[dict[Role, list[list[str]]], str]:
         """For each role, the names that each run of words may be. Then the words that are none."""
         words = _U_UMLAUT.sub("u", text).replace(",", " , ").split()
@@ -94,7 +114,7 @@ class Romanized:
             turned = [*sounds[:at], *sounds[at + 1 : at + 2], sounds[at], *sounds[at + 2 :]]
             orders = (sounds, turned) if words[at] in ROMANIZED_WORDS else (sounds,)
             stop, names = max(
-                (hit for order in orders for hit in self._phrases.at(order, at)),
+                (hit for order in orders for hit in self._names_at(order, at)),
                 key=lambda hit: hit[0],
                 default=(0, ()),
             )
@@ -103,7 +123,8 @@ class Romanized:
                 at += 1
                 continue
             role = min(self._roles[name] for name in names)
-            found[_ROLES[role]].append([self._names[n] for n in names if self._roles[n] == role])
+            alike = dict.fromkeys(self._names[n] for n in names if self._roles[n] == role)
+            found[_ROLES[role]].append(list(alike))
             rest.append(",")
             at = stop
         return found, " , ".join(filter(None, (run.strip() for run in " ".join(rest).split(","))))

@@ -6,17 +6,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hagm_sdk.book.columns import Columns
-from hagm_sdk.geometry.sphere import Floats
+from hagm_sdk.book.coding import Integers, ranges, run_starts
+from hagm_sdk.book.columns import Columns, layers, narrow, plain
+from hagm_sdk.book.places import Places
+from hagm_sdk.geometry.sphere import Floats, curve_keys, curve_order
+from hagm_sdk.progress import chunks
 from hagm_sdk.text.characters import is_han
 
-Integers = NDArray[np.int64]
-
 _MOST_ROWS = 150
-"""A run that more rows hold says little that the model does not know, and is not looked up.
-This bounds the cost of a query."""
+"""Of the rows that hold a run, this many around the network's answer are read. It bounds the cost
+of a query."""
+_COMMON_SHARE = 0.008
+"""A run that more rows hold, and over this share of them, says little that the network does not
+know, and is not looked up."""
+_MILESTONE_ROWS = 32
 _ENDING = 8
 """A text usually ends with the name of its shop or compound. This many characters are compared."""
+_MIXER = 0x61C8864680B583EB
 _INDEX_BITS = 24
 _QUERIES_AT_ONCE = 128
 
@@ -39,7 +45,7 @@ def _code_points(text: str) -> Integers:
 
 
 def _runs(texts: Sequence[str], sizes: Sequence[int]) -> tuple[Integers, Integers]:
-    """A hash of every run of characters in the texts, and the text that each is from."""
+    """The 31-bit hash of each distinct run of characters of each text, in order, and its text."""
     characters = _code_points("\n".join(texts) + "\n" * max(sizes))
     line = np.cumsum(characters == 10)
     count = len(characters) - max(sizes)
@@ -50,7 +56,8 @@ def _runs(texts: Sequence[str], sizes: Sequence[int]) -> tuple[Integers, Integer
             whole = (line[size - 1 : count + size - 1] == line[:count]) & (characters[:count] != 10)
             found.append(hashes[whole])
             owners.append(line[:count][whole])
-    return np.concatenate(found), np.concatenate(owners)
+    mixed = np.concatenate(found) * _MIXER >> 33 & 0x7FFFFFFF
+    return _distinct_pairs(mixed, np.concatenate(owners))
 
 
 def _endings(texts: Sequence[str], padding: str) -> NDArray[np.uint16]:
@@ -59,17 +66,10 @@ def _endings(texts: Sequence[str], padding: str) -> NDArray[np.uint16]:
     return _code_points(joined).astype(np.uint16).reshape(-1, _ENDING)
 
 
-def _firsts(ordered: Integers) -> NDArray[np.bool_]:
-    """Which values of a sorted array differ from the one before."""
-    firsts = np.ones(len(ordered), dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=firsts[1:])
-    return firsts
-
-
 def _distinct_pairs(major: Integers, minor: Integers) -> tuple[Integers, Integers]:
     """Pairs, sorted and without repeats. `np.unique` hashes them, at ten times the cost."""
     pairs = np.sort(major << 32 | minor)
-    pairs = pairs[_firsts(pairs)]
+    pairs = pairs[run_starts(pairs)]
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
@@ -89,34 +89,69 @@ def _best(queries: Integers, scores: Floats, most: int) -> tuple[Integers, Integ
     return order[rank < most], rank[rank < most]
 
 
-class SimilarTexts:
-    """An inverted index, scored by the cosine of TF-IDF vectors."""
+class _Layer:
+    """The runs of one layer's texts, which are in the order of a curve over the ground."""
 
     def __init__(self, columns: Columns) -> None:
         self._keys, self._starts, self._holders = (
             columns[n] for n in ("keys", "starts", "holders")
         )
-        self._norms, self._rows = columns["norms"], columns["rows"]
-        self._endings = columns["endings"].reshape(-1, _ENDING)
+        self._milestones, self.size = columns["milestones"], len(columns["rows"])
+
+    def find(self, hashes: Integers) -> tuple[Integers, Integers]:
+        """Where the holders of each run start, and how many there are."""
+        runs = self._keys[:-1].searchsorted(hashes := hashes.astype(np.int32))
+        starts = self._starts[runs].astype(np.int64)
+        return starts, (self._starts[runs + 1] - starts) * (self._keys[runs] == hashes)
+
+    def holders(
+        self, starts: Integers, sizes: Integers, points: Floats
+    ) -> tuple[Integers, Integers]:
+        """The texts that hold some runs, each run's around its point; and the run of each."""
+        if len(wide := np.flatnonzero(sizes > _MOST_ROWS)):
+            wanted = _MILESTONE_ROWS * self._milestones.searchsorted(curve_keys(points[wide]))
+            at, last = starts[wide], starts[wide] + sizes[wide] - _MOST_ROWS
+            for power in reversed(range(2, int(sizes.max()).bit_length())):
+                on = np.minimum(at + (1 << power), last)
+                at = np.where(self._holders[on + _MOST_ROWS // 2] < wanted, on, at)
+            starts[wide], sizes[wide] = at, _MOST_ROWS
+        return self._holders[ranges(starts, sizes)], np.arange(len(sizes)).repeat(sizes)
+
+
+class SimilarTexts:
+    """An inverted index, scored by the cosine of TF-IDF vectors."""
+
+    def __init__(self, columns: Columns, gone: Integers) -> None:
+        self._layers, self._gone = list(map(_Layer, layers(columns))), gone
+        self._norms, self._rows = (plain(columns, name, np.asarray) for name in ("norms", "rows"))
+        self._endings = plain(columns, "endings", lambda flat: flat.reshape(-1, _ENDING))
         self._sizes = columns["sizes"].tolist()
 
     @staticmethod
-    def build(texts: Sequence[str], rows: Sequence[int]) -> Columns:
-        """The columns of the texts of some rows. A Han character says as much as two letters."""
-        sizes = (2, 3) if 2 * sum(map(is_han, texts)) > len(texts) else (3, 5)
-        hashes, holders = _runs(texts, sizes)
-        hashes, holders = np.append(hashes, 0), np.append(holders, 0)  # There may be no run.
-        order = hashes.argsort()
-        firsts = _firsts(hashes := hashes[order])
-        runs, holders = _distinct_pairs(firsts.cumsum() - 1, holders[order])
-        counts = np.bincount(runs)
-        norms = np.sqrt(np.bincount(holders, _weights(len(texts), counts)[runs], len(texts)))
+    def build(places: Places, rows: Integers, base: "SimilarTexts | None") -> Columns:
+        """The columns of some rows. A Han character says as much as two letters."""
+        order = curve_order(places.xyz)
+        texts = [places.texts[at] for at in order.tolist()]
+        han = 2 * sum(map(is_han, texts)) > len(texts)
+        sizes = base._sizes if base is not None else (2, 3) if han else (3, 5)
+        packed, done = [np.empty(0, np.int64)], 0
+        for some in chunks(texts, "Indexing texts"):
+            hashes, owners = _runs(some, sizes)
+            packed.append(hashes << 32 | owners + done)
+            done += len(some)
+        pairs = np.sort(np.concatenate(packed))
+        del packed
+        holders, starts = pairs.astype(np.int32), np.flatnonzero(run_starts(pairs >> 32))
+        keys, counts = pairs[starts] >> 32, np.diff(starts, append=len(pairs))
+        others = base._layers[0].find(keys)[1] if base is not None else 0
+        weights = _weights(len(texts) + len(base or ()), counts + others).repeat(counts)
         return {
-            "keys": hashes[firsts],
-            "starts": np.append(0, counts.cumsum()).astype(np.int32),
-            "holders": holders.astype(np.min_scalar_type(len(texts))),
-            "norms": norms.astype(np.float32),
-            "rows": np.array(rows, np.int32),
+            "keys": np.append(keys, -1).astype(np.int32),  # A search may end past the last.
+            "starts": narrow(np.append(starts, [len(pairs)] * 2)),
+            "holders": narrow(holders),
+            "milestones": curve_keys(places.xyz[order[::_MILESTONE_ROWS]]),
+            "norms": np.sqrt(np.bincount(holders, weights, len(texts))).astype(np.float32),
+            "rows": rows[order].astype(np.int32),
             "endings": _endings(texts, "\0").ravel(),
             "sizes": np.array(sizes, np.uint8),
         }
@@ -124,50 +159,50 @@ class SimilarTexts:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def search(self, texts: Sequence[str], most: int, least: float) -> Likes:
-        """The `most` rows that are most like each text, as far as their cosine is `least`."""
+    def search(self, texts: Sequence[str], points: Floats, most: int, least: float) -> Likes:
+        """The `most` rows that are most like each text, as far as their cosine is `least`.
+
+        `points` are where the network puts the texts.
+        """
         parts = []
         for start in range(0, len(texts), _QUERIES_AT_ONCE):
-            queries, *rest = self._search(texts[start : start + _QUERIES_AT_ONCE], most, least)
+            some = slice(start, start + _QUERIES_AT_ONCE)
+            queries, *rest = self._search(texts[some], points[some], most, least)
             parts.append((queries + start, *rest))
         return Likes(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _search(self, texts: Sequence[str], most: int, least: float) -> Likes:
-        count = len(self)
-        hashes, queries = _runs(texts, self._sizes)
-        order = hashes.argsort()  # In order, they are found in memory that is still in the cache.
-        hashes, queries = hashes[order], queries[order]
-        runs = self._keys[:-1].searchsorted(hashes)
-        known = self._keys[runs] == hashes
-        unseen = np.log1p(count) ** 2 * np.bincount(queries[~known], minlength=len(texts))
-        queries, runs = _distinct_pairs(queries[known], runs[known])
-        starts = self._starts[runs]
-        sizes = self._starts[runs + 1] - starts
-        weights = _weights(count, sizes)
-        norms = np.sqrt(unseen + np.bincount(queries, weights, len(texts)))
+    def _search(self, texts: Sequence[str], points: Floats, most: int, least: float) -> Likes:
+        count, (hashes, queries) = len(self), _runs(texts, self._sizes)
+        found = [layer.find(hashes) for layer in self._layers]
+        counts = sum((sizes for _, sizes in found[1:]), found[0][1])
+        weights = _weights(count, np.maximum(counts, 1))
+        norms = np.sqrt(np.bincount(queries, weights, len(texts)))
 
-        sizes[sizes > _MOST_ROWS] = 0
-        index = np.arange(len(runs)).repeat(sizes)
-        holders = self._holders[(starts - sizes.cumsum() + sizes)[index] + np.arange(len(index))]
-        # A plain sort of packed integers (query, row, index) is far faster than an argsort.
-        postings = np.sort((queries[index] * count + holders) << _INDEX_BITS | index)
-        pairs, index = postings >> _INDEX_BITS, postings & (1 << _INDEX_BITS) - 1
-        firsts = _firsts(pairs)
-        shared = np.bincount(firsts.cumsum() - 1, weights[index])
-        queries = queries[index[firsts]]
-        holders = pairs[firsts] - queries * count
-        cosines = shared / (norms[queries] * self._norms[holders])
+        telling, packed, first = counts <= max(_MOST_ROWS, _COMMON_SHARE * count), [], 0
+        for layer, (starts, sizes) in zip(self._layers, found, strict=True):
+            holders, index = layer.holders(starts, sizes * telling, points[queries])
+            packed.append(((queries << 28) + first)[index] + holders << _INDEX_BITS | index)
+            first += layer.size
+        # A plain sort of packed integers (query, text, index) is far faster than an argsort.
+        postings = np.sort(np.concatenate(packed))
+        firsts = np.flatnonzero(run_starts(postings >> _INDEX_BITS))
+        shared = np.add.reduceat(weights[postings & (1 << _INDEX_BITS) - 1], firsts)
+        pairs = postings[firsts] >> _INDEX_BITS
+        queries, holders = pairs >> 28, pairs & (1 << 28) - 1
+        cosines = shared / (norms[queries] * self._norms.take(holders))
 
         alike = np.flatnonzero(cosines >= least)
+        if len(self._gone):
+            alike = alike[~np.isin(self._rows.take(holders[alike]), self._gone)]
         best, ranks = _best(queries[alike], cosines[alike], most)
-        best = alike[best]
         queries, holders, shared, cosines = (
-            queries[best],
-            holders[best],
-            shared[best],
-            cosines[best],
+            c[alike[best]] for c in (queries, holders, shared, cosines)
         )
-        same = _endings(texts, "\1")[queries] == self._endings[holders]
-        covered = shared / self._norms[holders] ** 2
-        rows = self._rows[holders].astype(np.int64)
+        same = _endings(texts, "\1")[queries] == self._endings.take(holders, 0)
+        covered = shared / self._norms.take(holders) ** 2
+        rows = self._rows.take(holders).astype(np.int64)
         return Likes(queries, rows, ranks, cosines, covered, same.cumprod(1).sum(1))
+
+    def erase(self, rows: Integers) -> None:
+        """Overwrite what is kept of some rows in plain text."""
+        self._endings[np.isin(self._rows, rows)] = 0

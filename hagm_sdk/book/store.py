@@ -1,7 +1,8 @@
 """A model folder's book and its edits, on disk.
 
-The edits are the record, and the book is made from the table and them. An edit is written first,
-so a book that a kill has left behind it is brought up to date when it is opened.
+The edits are the record, and the book is made from the table and them. A patch is named after its
+edits and written ahead of them. A whole book is written after them, and one that a kill has left
+behind is brought up to date when it is opened.
 """
 
 import hashlib
@@ -16,10 +17,11 @@ from typing import Any
 import numpy as np
 
 from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.columns import PATCH, Columns
 from hagm_sdk.book.places import SAME_PLACE_M, Places
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folder import sealed
-from hagm_sdk.folder.files import BOOK, EDITS, OLD_BOOK
+from hagm_sdk.folder.files import BOOK, EDITS, OLD_BOOK, PATCHES
 from hagm_sdk.folder.manifest import COPY_AGAIN, FORMAT_VERSION, ModelFolder
 from hagm_sdk.folder.migrations import LOST_EDITS, book_of_2
 from hagm_sdk.geometry.sphere import to_xyz
@@ -70,8 +72,10 @@ class Edits:
 
     def applied_to(self, table: Places) -> AddressBook:
         """The book of a table, with these edits."""
+        from hagm_sdk.book.building import book_of  # It would slow every cold start.
+
         places = table.take(self.spared(table)) + self.added if self else table
-        return AddressBook.of(places, len(self.added), self.seal)
+        return book_of(places, len(self.added), self.seal)
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
@@ -126,15 +130,26 @@ def open_book(folder: ModelFolder) -> AddressBook | None:
             return None
         table, edits = _from_format_2(folder.path, folder.folding)
         return edits.applied_to(table)
-    book = (
-        AddressBook(sealed.map_arrays(folder.path / BOOK, COPY_AGAIN)) if has_book(folder) else None
-    )
     edits = Edits.read(folder.path, folder.folding)
-    if book is None:
+    if not has_book(folder):
         return edits.applied_to(Places()) if edits.added else None
-    if book.edits_seal == edits.seal:
+    columns = sealed.map_arrays(folder.path / BOOK, COPY_AGAIN)
+    patch = _patch_path(folder.path, edits)
+    try:
+        patched = sealed.map_arrays(patch, COPY_AGAIN)
+    except FolderError:
+        if patch.exists():
+            raise
+        patched = {}
+    if Edits.read(folder.path, folder.folding).seal != edits.seal:  # They changed meanwhile.
+        return open_book(folder)
+    book = AddressBook(columns | {name + PATCH: column for name, column in patched.items()}, True)
+    unexplained = not patched and (
+        len(book.gone_rows) or (not edits and any(folder.path.glob(PATCHES)))
+    )
+    if book.edits_seal == edits.seal and not unexplained:
         return book
-    if not (folder.path / EDITS).exists():
+    if not edits:
         raise FolderError(f"{folder.path / EDITS} is missing. {COPY_AGAIN}")
     return edits.applied_to(book.table(folder.folding))
 
@@ -142,3 +157,21 @@ def open_book(folder: ModelFolder) -> AddressBook | None:
 def write_book(folder: Path, book: AddressBook) -> None:
     """Write or replace the book of a model folder."""
     sealed.write_arrays(folder / BOOK, book.columns)
+
+
+def _patch_path(folder: Path, edits: Edits) -> Path:
+    return folder / PATCHES.replace("*", edits.seal[:16])
+
+
+def write_edits(folder: Path, edits: Edits, change: AddressBook | Columns) -> None:
+    """Record new edits with the whole book that they make, or with its patch."""
+    patch = None
+    if isinstance(change, AddressBook):
+        _patch_path(folder, edits).unlink(missing_ok=True)  # A kill may have left it.
+        edits.write(folder)
+        write_book(folder, change)
+    else:
+        sealed.write_arrays(patch := _patch_path(folder, edits), change)
+        edits.write(folder)
+    for path in set(folder.glob(PATCHES)) - {patch}:
+        path.unlink()

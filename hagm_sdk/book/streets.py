@@ -2,12 +2,14 @@
 
 import math
 from bisect import bisect_left
-from typing import NamedTuple
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hagm_sdk.book.columns import Columns, Points
+from hagm_sdk.book.columns import Columns, Points, Stack, narrow
 from hagm_sdk.geometry.sphere import Point
 
 _DOOR_WIDTH_M = 6.0
@@ -80,7 +82,14 @@ class Streets:
         order = np.argsort(sides << 32 | keys, kind="stable")
         starts = np.searchsorted(sides[order], np.arange(2 * count + 1))
         columns = {"rows": np.asarray(rows)[order], "keys": keys[order], "starts": starts}
-        return {name: column.astype(np.int32) for name, column in columns.items()}
+        return {name: narrow(column) for name, column in columns.items()}
+
+    def __len__(self) -> int:
+        return len(self._starts) // 2
+
+    def erase(self, street: int) -> None:
+        """Overwrite the numbers of a street that is no longer read."""
+        np.asarray(self._keys[self._starts[2 * street] : self._starts[2 * street + 2]]).fill(0)
 
     def _side(self, street: int, number: int) -> range:
         side = 2 * street + number % 2
@@ -96,9 +105,9 @@ class Streets:
     def doors(self, street: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows of a street and their house numbers, in the order of the numbers."""
         both = slice(self._starts[2 * street], self._starts[2 * street + 2])
-        keys = np.asarray(self._keys[both])
+        keys = np.array(self._keys[both], np.int64)
         order = keys.argsort(kind="stable")
-        return np.asarray(self._rows[both])[order], keys[order] // RANKS
+        return np.array(self._rows[both], np.int64)[order], keys[order] // RANKS
 
     def listed(self, street: int, number: int) -> list[int]:
         """The rows of a street that have this number."""
@@ -216,3 +225,16 @@ class Streets:
         beyond_it = _toward(point, guide, -min(reach, _LONGEST_REACH_M) * _CAUTION)
         slack = max(reach, _DOOR_WIDTH_M * beyond / 2) + _DOOR_WIDTH_M
         return Estimate(beyond_it, slack, self._rows[end], guide)
+
+
+def stacked_streets(parts: list[Streets]) -> Streets:
+    """The streets of all layers. Each lies whole in one."""
+    if len(parts) == 1:
+        return parts[0]
+    locate = Stack(*parts).locate
+
+    def on_its_layer(method: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda street, *rest: method(*locate(street), *rest)
+
+    methods = Streets.size, Streets.doors, Streets.listed, Streets.locate
+    return cast(Streets, SimpleNamespace(**{m.__name__: on_its_layer(m) for m in methods}))

@@ -6,19 +6,31 @@ numbered on its parent as a door is.
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from hagm_sdk.book.columns import Columns, Memo, Points, Strings, group, nested
+from hagm_sdk.book.coding import Groups, Integers
+from hagm_sdk.book.columns import (
+    Columns,
+    Memo,
+    Points,
+    Strings,
+    group,
+    layers,
+    narrow,
+    nested,
+    plain,
+    stacked,
+)
 from hagm_sdk.book.crossings import MOST_DOORS, Course, crossing
+from hagm_sdk.book.layout import Layout, Plating, rank
 from hagm_sdk.book.places import SAME_PLACE_M
-from hagm_sdk.book.streets import RANKS, Estimate, Streets
-from hagm_sdk.book.structure import Address, Role
-from hagm_sdk.book.structure.levels import is_range
+from hagm_sdk.book.streets import Estimate, Streets, stacked_streets
+from hagm_sdk.book.structure import Role
 from hagm_sdk.geometry.sphere import Floats, Point, length
+from hagm_sdk.progress import chunks
 from hagm_sdk.results import Source
 
 LEAST_STREET_M = 50.0
@@ -63,118 +75,102 @@ class Extents:
         self._reaches, self._rows = columns["reach_m"].data, columns["row"].data
 
     @staticmethod
-    def build(groups: Sequence[Sequence[int]], xyz: Floats) -> Columns:
+    def build(groups: Groups, xyz: Floats, ids: Integers | None = None) -> Columns:
         """The columns of some groups. A centre is on the group, even if that is a ring."""
-        centres, reaches, middles = np.empty((len(groups), 3)), [], []
-        for at, members in enumerate(groups):
-            rows = members[:: len(members) // 256 + 1]
-            points = xyz[rows]
-            away = length(points - (mean := points.mean(0)))
-            middle = int(away.argmin())
-            centres[at] = mean if away[middle] < SAME_PLACE_M else points[middle]
-            reaches.append(np.sort(length(points - centres[at]))[len(rows) * 9 // 10])
-            middles.append(rows[middle])
-        columns = {"reach_m": np.array(reaches, np.float32), "row": np.array(middles, np.int32)}
-        return Points.build(centres) | columns
+        centres, reaches, middles = [np.empty((0, 3))], [np.empty(0)], [np.empty(0, int)]
+        for some in chunks(range(len(groups)), "Measuring streets"):
+            sample = groups.take(np.array(some)).sample(256)
+            points, owners = xyz[sample.members], sample.owners
+            means = np.add.reduceat(points, sample.starts) / sample.sizes[:, None]
+            middles.append(sample.sorted_by(_centimetres(points - means[owners])).firsts)
+            on_it = length(xyz[middles[-1]] - means) < SAME_PLACE_M
+            centres.append(np.where(on_it[:, None], means, xyz[middles[-1]]))
+            outward = sample.sorted_by(_centimetres(points - centres[-1][owners])).members
+            reaches.append(
+                length(xyz[outward[sample.starts + sample.sizes * 9 // 10]] - centres[-1])
+            )
+        rows = np.concatenate(middles)
+        return Points.build(np.concatenate(centres)) | {
+            "reach_m": np.concatenate(reaches).astype(np.float32),
+            "row": narrow(rows if ids is None else ids[rows]),
+        }
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def __getitem__(self, at: int) -> Extent:
         return Extent(self._centres[at], self._reaches[at], self._rows[at])
 
 
-def _rank(number: int, suffix: str) -> int:
-    """Where a plate comes among those of its number: 0 for the plain one, 2 for -2 or b."""
-    if not suffix[1:].isdecimal() or suffix[0] != "-":
-        return "abcdefgh".find(suffix) + 1 or 1 if suffix else 0
-    sub = int(suffix[1:])
-    return 0 if sub >= RANKS or (number > 10 and sub > number) else sub  # A range.
-
-
-def _stacked(addresses: Sequence[Address], xyz: Floats) -> bool:
-    """Whether the doors 12, 12-1 and 12b of a table usually share one point."""
-    last: dict[object, int] = {}
-    pairs = []
-    for row, address in enumerate(addresses):
-        if address.number is not None:
-            if (house := address[1:4]) in last:
-                pairs.append((last[house], row))
-            last[house] = row
-    return bool(pairs) and float(np.median(length(np.diff(xyz[pairs], axis=1)))) < 1
+def _centimetres(vectors: Floats) -> Integers:
+    return (100 * length(vectors)).astype(np.int32)
 
 
 class Ways:
     """The ways of a book."""
 
-    def __init__(self, columns: Columns, points: Points) -> None:
-        self._points = points
-        self.doors = Streets(group(columns, "doors"), points)
-        self.lanes = Streets(group(columns, "lanes"), Points(group(columns, "mouths")))
-        self.extents = Extents(group(columns, "extents"))
-        self._labels = Memo(Strings(group(columns, "labels")).__getitem__)
-        self._suffix_of, self._mark_of = columns["suffix_of"].data, columns["mark_of"].data
-        self._stacked = bool(columns["stacked"][0])
-        self._marks = set(Strings(group(columns, "marks")))
-        self.lane_marks = set(Strings(group(columns, "lane_marks")))
-        self.door_marks = set(Strings(group(columns, "door_marks"))) | self.lane_marks
+    def __init__(self, columns: Columns, points: Points, suffix: Callable[[int], str]) -> None:
+        self._points, self.suffix = points, suffix
+        """The suffix of a stored door."""
+        mouths = stacked(Points, columns, "mouths")
+        self.doors, self.lanes = (
+            stacked_streets([Streets(layer, at) for layer in layers(group(columns, name))])
+            for name, at in (("doors", points), ("lanes", mouths))
+        )
+        self.extents = stacked(Extents, columns, "extents")
+        self._all_labels = stacked(Strings, columns, "labels")
+        self._labels, self._mark_of = Memo(self._all_labels.__getitem__), plain(columns, "mark_of")
+        self.plating = Plating(*map(bool, columns["plating"]))
+        self._stacked = self.plating.stacked
+        self._marks = set(stacked(Strings, columns, "marks"))
+        self.lane_marks = set(stacked(Strings, columns, "lane_marks"))
+        self.door_marks = set(stacked(Strings, columns, "door_marks")) | self.lane_marks
         """The characters that follow the table's numbers."""
         self.sections = Memo(self._sections).__getitem__
         self.crossing = Memo(self._crossing)
-        self.course = Memo(self._read_course)
+        self.course = Memo(self._read_course, 1 << 11)
 
     @staticmethod
     def build(
-        addresses: Sequence[Address], xyz: Floats, streets: list[list[int]]
-    ) -> tuple[Columns, list[int], list[int]]:
-        """The columns of some streets' ways, and each row's way and suffix."""
-        members = [list(rows) for rows in streets]
-        lanes: dict[tuple[int, int, str], int] = {}
-        way_of = [-1] * len(addresses)
-        for street, rows in enumerate(streets):
-            for row in rows:
-                way = street
-                for lane in addresses[row].lanes:
-                    way = lanes.setdefault((way, *lane), len(members))
-                    if way == len(members):
-                        members.append([])
-                    members[way].append(row)
-                way_of[row] = way
-
-        labels = {"": 0}
-        suffix_of = [labels.setdefault(address.suffix, len(labels)) for address in addresses]
-        marks = [0] * len(streets) + [labels.setdefault(mark, len(labels)) for *_, mark in lanes]
-        stacked = _stacked(addresses, xyz)
-        doors = [
-            (way_of[row], number, 0 if stacked else _rank(number, address.suffix), row)
-            for row, address in enumerate(addresses)
-            if (number := address.number) is not None
-        ]
-        doors += _inside_ranges(addresses, way_of)
-        mouths = [
-            min(rows, key=lambda row: (len(addresses[row].lanes), addresses[row][2:4]))
-            for rows in members
-        ]
-        numbered = [(parent, number, 0, way) for (parent, number, _), way in lanes.items()]
-        used = Counter(mark for a in addresses if a.suffix for mark in _marks_in(a.suffix))
+        layout: Layout,
+        members: Groups,
+        xyz: Floats,
+        ids: Integers,
+        plating: Plating,
+        base: "Ways | None",
+    ) -> tuple[Columns, dict[str, int]]:
+        """The columns of some ways, which follow those of `base`; and the label of each suffix."""
+        first_way, first_label = (len(base.extents), len(base._all_labels)) if base else (0, 0)
+        shapes, lanes, count = layout.addresses.shapes, layout.lanes, len(layout.parents)
+        suffixes, marks = sorted({shape.suffix for shape in shapes}), [lane[2] for lane in lanes]
+        texts = list(dict.fromkeys(["", *marks, *suffixes]))
+        labels = {text: at + first_label * bool(at) for at, text in enumerate(texts)}
+        own = np.arange(len(layout.streets), count)
+        numbers = [number for _, number, _ in lanes]
+        door_marks = {mark[0] for shape in shapes for mark in shape.texts(Role.MARK)}
         columns = nested(
-            doors=Streets.build(len(members), *np.reshape(doors, (-1, 4)).T),
-            lanes=Streets.build(len(members), *np.reshape(numbered, (-1, 4)).T),
-            mouths=Points.build(xyz[mouths]),
-            extents=Extents.build(members, xyz),
-            labels=Strings.build(labels),
-            marks=Strings.build(used),
-            door_marks=Strings.build(sorted({m[0] for a in addresses for m in a.texts(Role.MARK)})),
-            lane_marks=Strings.build(sorted({mark for *_, mark in lanes} - {""})),
+            doors=layout.doors(plating, ids),
+            lanes=Streets.build(count, layout.parents[own], numbers, 0, first_way + own),
+            mouths=Points.build(xyz[layout.mouths(members)]),
+            extents=Extents.build(members, xyz, ids),
+            labels=Strings.build(texts),
+            marks=Strings.build(sorted({mark for text in suffixes for mark in _marks_in(text)})),
+            door_marks=Strings.build(sorted(door_marks)),
+            lane_marks=Strings.build(sorted(set(marks) - {""})),
         )
-        narrow = np.min_scalar_type(len(labels))
-        columns |= {"suffix_of": np.array(suffix_of, narrow), "mark_of": np.array(marks, narrow)}
-        return columns | {"stacked": np.array([stacked], np.uint8)}, way_of, suffix_of
+        mark_of = narrow([0] * len(layout.streets) + [labels[mark] for mark in marks])
+        return columns | {"mark_of": mark_of, "plating": np.array(plating, np.uint8)}, labels
+
+    def under(self, way: int) -> list[int]:
+        """A way, and all its lanes at every depth."""
+        return [
+            way,
+            *(low for lane in self.lanes.doors(way)[0].tolist() for low in self.under(lane)),
+        ]
 
     def label(self, index: int) -> str:
         """A suffix or a lane's mark, by the index that `build` gave it."""
         return self._labels[index]
-
-    def suffix(self, row: int) -> str:
-        """The suffix of a stored door."""
-        return self._labels[self._suffix_of[row]]
 
     def lane_mark(self, way: int) -> str:
         """What follows a lane's number, such as 巷."""
@@ -207,17 +203,15 @@ class Ways:
             suffixes = list(map(self.suffix, rows))
             if same := [row for row, own in zip(rows, suffixes, strict=True) if own == suffix]:
                 return self._gathered(same, Source.EXACT)
-            unranked = (
-                len(rows) > _FEW_BUILDINGS and not self._stacked and not _rank(number, suffix)
-            )
+            unranked = len(rows) > _FEW_BUILDINGS and not self._stacked and not rank(number, suffix)
             if unranked or any(
                 own[:1] != "-" and own[-1:].isdigit() for own in (suffix, *suffixes)
             ):
                 return [self._among_buildings(rows, suffixes, suffix)]
         elif not self.doors.size(way):
             return []
-        rank = _rank(number, suffix) if suffix and not self._stacked else 0
-        point, slack, row, inward = self.doors.locate(way, number, rank)
+        sub = rank(number, suffix) if suffix and not self._stacked else 0
+        point, slack, row, inward = self.doors.locate(way, number, sub)
         if slack > 2 * _LANE_MOUTH_M and self.lanes.size(way) > 1:
             by_lanes = self.lanes.locate(way, number)
             if by_lanes.slack_m + 2 * _LANE_MOUTH_M < slack and not by_lanes.inward:
@@ -280,22 +274,3 @@ def _marks_in(suffix: str) -> list[str]:
     """The letters in a suffix, with # where a number follows them."""
     found = filter(None, map(_MARK.fullmatch, suffix.split()))
     return [mark[1] + "#" * bool(mark[2]) for mark in found]
-
-
-def _inside_ranges(
-    addresses: Sequence[Address], way_of: list[int]
-) -> list[tuple[int, int, int, int]]:
-    """The further doors of rows such as 14-18, in a table whose dashes are mostly ranges."""
-    ends = {
-        row: (address.number or 0, int(address.suffix[1:]))
-        for row, address in enumerate(addresses)
-        if address.suffix[:1] == "-" and address.suffix[1:].isdecimal()
-    }
-    ranges = {row: pair for row, pair in ends.items() if is_range(*pair)}
-    if 2 * len(ranges) <= len(ends):
-        return []
-    return [
-        (way_of[row], number, 0, row)
-        for row, (first, last) in ranges.items()
-        for number in range(first + 2, last + 1, 2)
-    ]

@@ -23,6 +23,12 @@ def export(
     import hagm_export
 
     hagm_export.export(
-        run, out, int8=int8, address_book=address_book, credit=credit, overwrite=overwrite
+        run,
+        out,
+        int8=int8,
+        address_book=address_book,
+        credit=credit,
+        overwrite=overwrite,
+        progress=True,
     )
     typer.echo(f"Wrote {out}. Next: hagm-sdk geocode --model {out} ADDRESS")

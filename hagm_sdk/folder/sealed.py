@@ -12,6 +12,7 @@ from xxhash import xxh3_128
 
 from hagm_sdk.errors import FolderError
 from hagm_sdk.folder.atomic import writing_file
+from hagm_sdk.folder.checked import is_sound
 
 _SEAL = "checksum"
 _SEAL_BYTES = 16
@@ -80,18 +81,25 @@ def write_arrays(path: Path, arrays: dict[str, NDArray[Any]]) -> None:
         file.write(digest.digest())
 
 
-def map_arrays(path: Path, advice: str) -> dict[str, NDArray[Any]]:
-    """The arrays of a file, in memory that all processes share."""
+def map_arrays(path: Path, advice: str, writable: bool = False) -> dict[str, NDArray[Any]]:
+    """The arrays of a file, in memory that all processes share. No write reaches the file."""
     try:
         with path.open("rb") as file:
-            header = file.readline(1 << 20)
+            header, status = file.readline(1 << 20), os.fstat(file.fileno())
             file.seek(0)
             # Windows cannot replace a file that is mapped.
-            data = np.fromfile(file, np.uint8) if os.name == "nt" else np.memmap(file, mode="r")
+            data = (
+                np.fromfile(file, np.uint8)
+                if os.name == "nt"
+                else np.memmap(file, mode="c" if writable else "r")
+            )
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", "it is empty")
         raise FolderError(f"{path} cannot be read: {reason}. {advice}") from error
-    if xxh3_128(data[:-_SEAL_BYTES].data).digest() != data[-_SEAL_BYTES:].tobytes():
+    seal = data[-_SEAL_BYTES:].tobytes()
+    if not is_sound(
+        status, seal.hex(), lambda: xxh3_128(data[:-_SEAL_BYTES].data).digest() == seal
+    ):
         raise FolderError(f"{path} is damaged. {advice}")
     start = len(header) + -len(header) % _ALIGNMENT
     return {

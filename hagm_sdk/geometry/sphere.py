@@ -38,12 +38,19 @@ def distance_m(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLik
     return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS_M), 1))
 
 
-def bounding_box(xyz: Floats) -> list[float]:
-    """The south, west, north and east of some points. Across the 180th meridian, west > east."""
+def outermost(xyz: Floats) -> list[int]:
+    """Which of some points lie furthest south, west, north and east."""
     lat, lon = to_latlon(xyz)
     from_middle = (lon - to_latlon(xyz.mean(0))[1] + 180) % 360
-    sides = lat.min(), lon[from_middle.argmin()], lat.max(), lon[from_middle.argmax()]
-    return [round(float(side), 6) for side in sides]
+    return [
+        int(at) for at in (lat.argmin(), from_middle.argmin(), lat.argmax(), from_middle.argmax())
+    ]
+
+
+def bounding_box(xyz: Floats) -> list[float]:
+    """The south, west, north and east of some points. Across the 180th meridian, west > east."""
+    lat, lon = to_latlon(xyz[outermost(xyz)])
+    return [round(float(side), 6) for side in (lat[0], lon[1], lat[2], lon[3])]
 
 
 def geometric_median(xyz: Floats, weights: Floats, soften_m: float = 5.0) -> Floats:
@@ -75,12 +82,17 @@ def box_keys(xyz: Floats, size_m: float) -> NDArray[np.int64]:
 
 def curve_order(xyz: Floats) -> NDArray[np.intp]:
     """An order of points in which most follow a close neighbour: that of a Z-shaped curve."""
+    return np.argsort(curve_keys(xyz), kind="stable")
+
+
+def curve_keys(xyz: Floats) -> NDArray[np.uint64]:
+    """How far along that curve each point is."""
     lat, lon = to_latlon(xyz)
     steps = (np.stack([lat + 90, lon + 180]) * (2**31 / 360)).astype(np.uint64)
     for shift in (16, 8, 4, 2, 1):  # Spread the bits out, so that the two can be interleaved.
         mask = int(("0" * shift + "1" * shift) * (32 // shift), 2)
         steps = (steps | steps << np.uint64(shift)) & np.uint64(mask)
-    return np.argsort(steps[0] << np.uint64(1) | steps[1], kind="stable")
+    return steps[0] << np.uint64(1) | steps[1]
 
 
 def within(bbox: Sequence[float], lat: Floats, lon: Floats) -> NDArray[np.bool_]:

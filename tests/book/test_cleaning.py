@@ -8,7 +8,7 @@ from hagm_sdk.synthetic import Row, write_rows
 from hagm_sdk.tables import read_places
 from hagm_sdk.text.characters import installed_folding
 from hagm_train.data.strays import without_strays
-from hagm_train.loop.training import held_out_rows
+from hagm_train.loop.preparing import held_out_rows
 
 
 def cleaned(rows, folder):

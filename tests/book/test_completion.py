@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hagm_bench.completion import measure
 from hagm_sdk import Geocoder
-from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.places import Places
 from hagm_sdk.book.wording import as_written
 from hagm_sdk.errors import ConfigError
@@ -33,7 +33,7 @@ CHINESE = [
 LANDMARK = "Musée des Lanternes, 99001 Exempleville"
 
 
-def book_of(streets, *names):
+def town_book(streets, *names):
     """Parallel streets 400 m apart, with 30 doors each. A bis lies by its plain number."""
     rows = [
         (street.format(number), 45 + 0.0036 * (at - ("bis" in street)), 5 + 1e-4 * number)
@@ -41,12 +41,12 @@ def book_of(streets, *names):
         for number in range(1, 31, 5 if "bis" in street else 1)
     ]
     shown, lat, lon = zip(*rows, *((name, 45, 5) for name in names), strict=True)
-    return AddressBook.of(Places(normalize_batch(shown), list(shown), to_xyz(lat, lon)))
+    return book_of(Places(normalize_batch(shown), list(shown), to_xyz(lat, lon)))
 
 
 @pytest.fixture(scope="module")
 def books():
-    return {"west": book_of(WESTERN, LANDMARK), "zh": book_of(CHINESE)}
+    return {"west": town_book(WESTERN, LANDMARK), "zh": town_book(CHINESE)}
 
 
 def complete(book, text, k=5, near=None):
@@ -122,7 +122,7 @@ def test_any_text_gives_distinct_places_likeliest_first(books, typed, k):
 
 
 def test_an_empty_book_completes_nothing():
-    assert complete(AddressBook.of(Places()), "12 rue", near=np.zeros(3)) == []
+    assert complete(book_of(Places()), "12 rue", near=np.zeros(3)) == []
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from logs import Shape, delivery_log
 from hagm_bench.own_rows import locate
 from hagm_export import export
 from hagm_sdk import Geocoder
-from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.cleaning import clean
 from hagm_sdk.book.reader import Reader
 from hagm_sdk.evaluation import evaluate
@@ -43,7 +43,7 @@ def test_a_log_keeps_its_doors_and_no_detail(shape, language, commas, tmp_path):
     log = delivery_log(Shape(language, commas=commas, **SHAPES[shape]))
     places, _ = clean(read_places(write_rows(log.rows, tmp_path / "log.csv")), installed_folding())
     assert log.leaked_in("\n".join(places.texts + places.shown)) == set()
-    reader = Reader(AddressBook.of(places))
+    reader = Reader(book_of(places))
     points = [locate(reader, normalize(door.address)) or (0, 0, 0) for door in log.doors]
     errors = map(math.dist, points, (to_xyz(door.lat, door.lon) for door in log.doors))
     assert sum(error < 25 for error in errors) >= 0.99 * len(log.doors)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.places import Places
 from hagm_sdk.book.reader import Reader
 from hagm_sdk.book.structure import Role
@@ -89,8 +89,8 @@ def test_a_letter_is_a_suffix_only_beside_its_plain_door():
 
 
 def test_a_postcode_for_every_door_does_not_make_a_table_free_text():
-    assert not AddressBook.of(grid("{n} {name} St, Sampleton {code}")).free_text
-    assert AddressBook.of(grid("{name}路{n}号珊瑚{code}书店", HAN_NAMES)).free_text
+    assert not book_of(grid("{n} {name} St, Sampleton {code}")).free_text
+    assert book_of(grid("{name}路{n}号珊瑚{code}书店", HAN_NAMES)).free_text
 
 
 texts = st.lists(
@@ -108,7 +108,7 @@ def test_any_table_makes_a_book_that_loses_no_text_and_reads_any_other(stored, a
     stored = [text for text, normal in zip(stored, normalize_batch(stored), strict=True) if normal]
     places = places_of([(text, 30 * row, 0) for row, text in enumerate([*stored, "1 Oak St"])])
     assert [str(address) for address in places.addresses] == places.texts
-    reader = Reader(AddressBook.of(places))
+    reader = Reader(book_of(places))
     for row, text in enumerate(places.texts):
         assert reader.book.shown(row) == places.shown[row].replace("\0", "")
         if places.texts.count(text) == 1:

@@ -3,12 +3,12 @@
 import pytest
 from test_structure import places_of
 
-from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.building import book_of
 from hagm_sdk.book.reader import Reader
 
 
 def spots(rows, text):
-    reader = Reader(book := AddressBook.of(places_of(rows)))
+    reader = Reader(book := book_of(places_of(rows)))
     return [(r.spot.point[1:], book.shown(r.spot.row)) for r in reader.read(text).readings]
 
 

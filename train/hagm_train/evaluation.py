@@ -1,5 +1,6 @@
 """Scoring a run without exporting it."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from hagm_sdk.geometry.sphere import Floats, distance_m, to_latlon, to_xyz
 from hagm_sdk.network.backends.base import Width
 from hagm_sdk.tables import Columns
 from hagm_sdk.text.normalize import normalize_batch
+from hagm_train.data.sample import studied
 from hagm_train.paper.slices import by_density, incomplete
 from hagm_train.run import Run
 
@@ -45,7 +47,10 @@ def evaluate_run(
     }
     tested = Places(texts, texts, to_xyz(truth.lat, truth.lon))
     shortened = [
-        incomplete(address) or "" for address in (tested + run.places).addresses[: len(texts)]
+        incomplete(address) or ""
+        for address in islice(
+            (tested + studied(run.places, np.arange(len(run.places)), 0)).addresses, len(texts)
+        )
     ]
     if any(spared := list(map(bool, shortened))):
         kinds |= {"complete": errors[spared], "incomplete": errors_of(shortened)[spared]}

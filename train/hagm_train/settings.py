@@ -21,6 +21,8 @@ _ABLATED: dict[Ablation | None, dict[str, Any]] = {
     "self-attention": {"attention": "self"},
 }
 """What each ablation changes in `DecoderShape`."""
+_COUNTRY_ROWS = 200_000
+"""A table of more places than this gets the recipe for a country."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Recipe:
     muon_rate: float = 0.0
     """Muon trains the weight matrices, unless this is 0."""
     weight_decay: float = 0.0
+    embedding_decay: float = 0.0
     decay: Literal["exponential", "linear"] = "exponential"
     skip_shared_digits: bool = False
     implied_share: float = 0.0
@@ -101,10 +104,28 @@ def recipe_for(settings: Settings, rows: int, free_text: float) -> Recipe:
     Every method gets the same, except that a baseline gives one answer where HAGM has beams.
     """
     recipe = _preset_recipe(settings, rows, free_text)
+    if settings.preset == "compact" and rows > _COUNTRY_ROWS:
+        recipe = _for_a_country(recipe)
     return replace(
         recipe,
         decoder=replace(recipe.decoder, **_ABLATED[settings.ablation]),
         beam_width=recipe.beam_width if settings.method == "hagm" else 1,
+    )
+
+
+def _for_a_country(recipe: Recipe) -> Recipe:
+    """A word comes seldom among so many, so it is forgotten more slowly, and updated only then."""
+    return replace(
+        recipe,
+        decoder=replace(recipe.decoder, prefix_slots=8191),
+        encoder=recipe.encoder | {"sparse": True},
+        min_pair_count=4,
+        embedding_rate=0.03,
+        embedding_decay=0.01,
+        weight_decay=0.02,
+        implied_share=0.0,
+        jitter_m=0.0,
+        token_dropout=recipe.token_dropout / 2,
     )
 
 
@@ -139,6 +160,7 @@ def _preset_recipe(settings: Settings, rows: int, free_text: float) -> Recipe:
         class_rate=0.01,
         muon_rate=0.015,
         weight_decay=0.05,
+        embedding_decay=0.05,
         decay="linear",
         skip_shared_digits=True,
         implied_share=0.5,
@@ -156,6 +178,7 @@ def _preset_recipe(settings: Settings, rows: int, free_text: float) -> Recipe:
         embedding_rate=0.1,
         muon_rate=0.02,
         weight_decay=0.1,
+        embedding_decay=0.1,
         implied_share=0.0,
         jitter_m=20.0,
         token_dropout=0.15,

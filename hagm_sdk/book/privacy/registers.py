@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
+
+from hagm_sdk.book.coding import Groups
 from hagm_sdk.book.places import Places
-from hagm_sdk.book.privacy.vouching import FEWEST_DOORS, Door
-from hagm_sdk.book.structure import Part, Role
+from hagm_sdk.book.privacy.vouching import FEWEST_DOORS
+from hagm_sdk.book.structure import Address, Addresses, Part, Role
 from hagm_sdk.book.structure.address import written
 from hagm_sdk.text.characters import HAN, is_han
 from hagm_sdk.text.language import STREET_TYPES
@@ -26,26 +29,27 @@ class RegisterSieve:
     """Drops only the words that stand beside one or two doors and help to find none."""
 
     def __init__(self, rows: Places) -> None:
-        self._rows = rows
-        self._rows_of: dict[Door, list[int]] = defaultdict(list)
-        self._doors_of: dict[tuple[str, str], set[Door]] = defaultdict(set)
-        for row, address in enumerate(rows.addresses):
-            self._rows_of[address[1:]].append(row)
-            for text in address.texts(Role.OTHER):
-                self._doors_of[address.street, text].add(address[1:])
-        self._run_into = _run_into_towns(rows)
+        self._rows, addresses = rows, rows.addresses
+        self._run_into = _run_into_towns(addresses)
+        self.remarked = addresses.each(self._is_remarked)
+        """Which doors have words beside them that are neither their street nor a locality."""
+        self._door_of = addresses.doors()
+        self._rows_of = Groups.by(self._door_of)
+        self._doors_of: dict[tuple[str, str], set[int]] = defaultdict(set)
+        for row in np.flatnonzero(addresses.described).tolist():
+            shape = addresses.shape(row)
+            for text in shape.texts(Role.OTHER):
+                self._doors_of[shape.street, text].add(self._door_of.item(row))
 
-    def is_remarked(self, row: int) -> bool:
-        """Whether a door has words beside it that are neither its street nor a locality."""
-        address = self._rows.addresses[row]
-        return address.number is not None and (
-            any(map(_TELLING.search, address.texts(Role.OTHER)))
-            or any(name in self._run_into for name in address.texts(Role.AREA))
+    def _is_remarked(self, shape: Address) -> bool:
+        return shape.number is not None and (
+            any(map(_TELLING.search, shape.texts(Role.OTHER)))
+            or any(name in self._run_into for name in shape.texts(Role.AREA))
         )
 
     def place(self, row: int) -> str:
-        """What may be stored of a row."""
-        if not self.is_remarked(row) or self._tells_apart(row):
+        """What may be stored of a remarked row."""
+        if self._tells_apart(row):
             return self._rows.texts[row]
         parts, street = self._rows.addresses[row][:2]
         return written(
@@ -59,14 +63,14 @@ class RegisterSieve:
 
     def _tells_apart(self, row: int) -> bool:
         """Whether the other rows of this door all lie elsewhere, as other buildings would."""
-        xyz, twins = self._rows.xyz, self._rows_of[self._rows.addresses[row][1:]]
+        xyz, twins = self._rows.xyz, self._rows_of[self._door_of[row]]
         apart = [math.dist(xyz[row], xyz[twin]) for twin in twins[:_MOST_TWINS] if twin != row]
         return 2 * sum(metres > _APART_M for metres in apart) > len(apart)
 
 
-def _run_into_towns(rows: Places) -> dict[str, str]:
+def _run_into_towns(addresses: Addresses) -> dict[str, str]:
     """The town of each rare locality that is one with a name ahead of it, as 张伟云梦市 is."""
-    counts = Counter(name for address in rows.addresses for name in address.texts(Role.AREA))
+    counts = addresses.area_counts()
     return {
         name: name[start:]
         for name, count in counts.items()

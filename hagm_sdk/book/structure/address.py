@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
+BLANK = "\0"
+"""Stands for the house number, in what the doors of a street have in common."""
+
 
 class Role(Enum):
     """What a part of an address is."""

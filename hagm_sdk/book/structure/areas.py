@@ -2,10 +2,14 @@
 
 import re
 from collections import Counter
-from functools import cache
-from itertools import groupby, pairwise
+from functools import lru_cache
+from itertools import groupby
 
+import numpy as np
+
+from hagm_sdk.book.coding import boxes, combined
 from hagm_sdk.book.structure.address import Address, Part, Role
+from hagm_sdk.book.structure.addresses import Addresses
 from hagm_sdk.book.structure.names import TOWN_M
 from hagm_sdk.geometry.sphere import Floats, curve_order
 from hagm_sdk.text.characters import HAN, is_han
@@ -23,7 +27,7 @@ _WORD = re.compile(rf"([ &/-]*)({_POSTCODE}(?![^ ])|[^ &]+)")
 _NUMBERED = re.compile(rf"(\d+[{HAN}])$")
 
 
-@cache
+@lru_cache(maxsize=1 << 14)
 def _words(part: Part) -> tuple[Part, ...]:
     """A part's words. A postcode is one word, and so is a run of Han characters."""
     if is_han(part.text):
@@ -43,32 +47,41 @@ def postcode_family(word: str) -> str | None:
     return f"{word[:2]} {min(len(word.partition('-')[0]), 6) if word[0].isdigit() else ''}"
 
 
-@cache
+@lru_cache(maxsize=1 << 14)
 def _key(word: str) -> str:
     return "#" + word[-1] if _NUMBERED.match(word) else postcode_family(word) or word
 
 
-def _proven(addresses: list[Address], xyz: Floats) -> set[str]:
+def _keys(shape: Address) -> tuple[str, ...]:
+    others = (part for part in shape.parts if part.role is Role.OTHER)
+    return tuple(dict.fromkeys(_key(word.text) for part in others for word in _words(part)))
+
+
+def _proven(addresses: Addresses, xyz: Floats) -> set[str]:
     """The keys of the words that neighbouring doors share."""
-    doors: dict[object, set[str]] = {}
-    for row in curve_order(xyz).tolist():
-        address = addresses[row]
-        numbered = address.number is not None
-        door = address[1:], *(xyz[row] // (TOWN_M if numbered else _DOOR_M)).tolist()
-        if door not in doors:
-            others = (part for part in address.parts if part.role is Role.OTHER)
-            doors[door] = {_key(word.text) for part in others for word in _words(part)}
-    counts = Counter(key for keys in doors.values() for key in keys)
-    shared = Counter(key for one, other in pairwise(doors.values()) for key in one & other)
+    along = curve_order(xyz)
+    in_boxes = boxes(xyz / np.where(addresses.numbered, TOWN_M, _DOOR_M)[:, None], 1)
+    doors = along[combined(*(column[along] for column in (addresses.doors(), *in_boxes)))[1]]
+    codes, keys = addresses.coded(_keys)
+    counts: Counter[str] = Counter()
+    shared: Counter[str] = Counter()
+    own, following = codes[doors], np.append(codes[doors[1:]], len(keys))[: len(doors)]
+    pairs, firsts = combined(own, following)
+    keys.append(())
+    columns = own[firsts].tolist(), following[firsts].tolist(), np.bincount(pairs).tolist()
+    for one, other, count in zip(*columns, strict=True):
+        for key in keys[one]:
+            counts[key] += count
+            shared[key] += count * (key in keys[other])
     return {key for key, n in counts.items() if n >= _FEWEST_DOORS and shared[key] >= _SHARED * n}
 
 
-def with_areas(addresses: list[Address], xyz: Floats) -> list[Address]:
+def with_areas(addresses: Addresses, xyz: Floats) -> Addresses:
     """Give the localities their role, and the known streets of rows that have no door theirs."""
-    proven, streets = _proven(addresses, xyz), {address.street for address in addresses}
+    proven, streets = _proven(addresses, xyz), {shape.street for shape in addresses.shapes}
     streets = {name for name in streets - proven if name[-1:] not in AREA_ENDINGS}
 
-    @cache
+    @lru_cache(maxsize=1 << 14)
     def labelled(part: Part, leads: bool) -> tuple[Part, ...]:
         def kind(word: Part) -> tuple[bool, bool]:
             named = leads and word.text[-1] in AREA_ENDINGS and len(word.text) <= 5
@@ -100,4 +113,4 @@ def with_areas(addresses: list[Address], xyz: Floats) -> list[Address]:
             leads = leads and parts[-1].role is Role.AREA
         return address._replace(parts=tuple(parts))
 
-    return list(map(finished, addresses))
+    return addresses.mapped(finished, "Finding localities")

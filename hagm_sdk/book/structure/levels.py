@@ -1,13 +1,16 @@
 """Letting distances on the ground say what the numbers and letters beside a door are."""
 
 import math
-from collections import defaultdict
-from statistics import median
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from hagm_sdk.book.coding import Groups, Integers
 from hagm_sdk.book.structure.address import Address, Part, Role
+from hagm_sdk.book.structure.addresses import Addresses
 from hagm_sdk.geometry.sphere import Floats, length
+from hagm_sdk.progress import tracked
 
 _LONGEST_SUFFIX = 6
 """In letters: quater."""
@@ -17,69 +20,79 @@ _WIDEST_RANGE = 20
 _NEARLY_ALL = 0.8
 
 
-def is_range(number: int, end: int) -> bool:
-    """Whether 14-18 may be the doors from 14 to 18."""
-    return 0 < end - number <= _WIDEST_RANGE and end % 2 == number % 2
+def is_range(number: Any, end: Any) -> Any:
+    """Whether 14-18 may be the doors from 14 to 18. It takes arrays too."""
+    return (number < end) & (end - number <= _WIDEST_RANGE) & (end % 2 == number % 2)
 
 
-def _by_street(addresses: list[Address]) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row, address in enumerate(addresses):
-        if address.number is not None:
-            rows[address.street].append(row)
-    return dict(rows)
+def _by_street(addresses: Addresses) -> dict[str, Integers]:
+    codes, names = addresses.coded(lambda shape: shape.street)
+    return {name: rows for name, rows in zip(names, Groups.by(codes), strict=True) if name}
 
 
-def with_detached_suffixes(addresses: list[Address], xyz: Floats) -> list[Address]:
+def with_detached_suffixes(addresses: Addresses, xyz: Floats) -> Addresses:
     """Take the B of "12 B Oak St" for a suffix, as it lies beside 12 Oak St. K St stays a name."""
-    addresses, streets = list(addresses), _by_street(addresses)
+    streets, detached = _by_street(addresses), set()
     for name, rows in streets.items():
         first, _, rest = name.partition(" ")
         if len(first) > _LONGEST_SUFFIX or first.isdigit() or rest not in streets:
             continue
-        if len(streets[rest]) < len(rows) and len(first) > 1:
+        if len(plain := streets[rest]) < len(rows) and len(first) > 1:
             continue
-        numbers = np.array([addresses[row].number for row in streets[rest]])
-        beside = [streets[rest][abs(numbers - addresses[row].number).argmin()] for row in rows]
-        few = 8 * len(rows) < len(numbers)
-        if median(length(xyz[rows] - xyz[beside]).tolist()) > (_BEHIND_M if few else _BESIDE_M):
-            continue
-        for row in rows:
-            parts, address = addresses[row].parts, addresses[row]
-            at = [part.role for part in parts].index(Role.STREET)
-            if at and parts[at - 1].role in (Role.DOOR, Role.SUFFIX):
-                cut = Part(Role.SUFFIX, parts[at].joint, first), Part(Role.STREET, " ", rest)
-                addresses[row] = address._replace(
-                    parts=(*parts[:at], *cut, *parts[at + 1 :]),
-                    street=rest,
-                    suffix=f"{address.suffix} {first}".strip(),
-                )
-    return addresses
+        beside = plain[_closest(addresses.numbers[plain], addresses.numbers[rows])]
+        few = 8 * len(rows) < len(plain)
+        if np.median(length(xyz[rows] - xyz[beside])) <= (_BEHIND_M if few else _BESIDE_M):
+            detached.add(name)
+
+    def suffixed(shape: Address) -> Address:
+        parts, (first, _, rest) = shape.parts, shape.street.partition(" ")
+        at = shape.street in detached and [part.role for part in parts].index(Role.STREET)
+        if not at or parts[at - 1].role not in (Role.DOOR, Role.SUFFIX):
+            return shape
+        cut = Part(Role.SUFFIX, parts[at].joint, first), Part(Role.STREET, " ", rest)
+        suffix = f"{shape.suffix} {first}".strip()
+        return Address((*parts[:at], *cut, *parts[at + 1 :]), rest, shape.lanes, 0, suffix)
+
+    return addresses.mapped(suffixed, "Finding suffixes") if detached else addresses
 
 
-def with_blocks(addresses: list[Address], xyz: Floats) -> list[Address]:
+def _closest(numbers: Integers, wanted: Integers) -> Integers:
+    """Where among some numbers the closest to each of the wanted ones first comes."""
+    distinct, firsts = np.unique(numbers, return_index=True)
+    return firsts[((distinct[1:] + distinct[:-1]) / 2).searchsorted(wanted)]
+
+
+def with_blocks(addresses: Addresses, xyz: Floats) -> Addresses:
     """On a street whose plates all have two numbers, the door may be the second.
 
     The first is then a block, as in 42-09 and 2-19-9, or says nothing of where, as in 1204/7.
     """
-    addresses = list(addresses)
-    usual = 2 * sum(address.suffix[:1] == "-" for address in addresses) > len(addresses)
-    for rows in _by_street(addresses).values():
-        while True:
-            pairs = {row: pair for row in rows if (pair := _pair(addresses[row]))}
-            ranges = sum(is_range(*pair) for pair in pairs.values())
-            if len(pairs) < max(_NEARLY_ALL * len(rows), 1 if usual else 8):
-                break
-            if 2 * ranges > len(pairs) and not usual:
-                break
-            walks = [_walk({row: pair[at:] for row, pair in pairs.items()}, xyz) for at in (0, 1)]
-            firsts = {(addresses[row].lanes, first) for row, (first, _) in pairs.items()}
-            block = len(firsts) <= _NEARLY_ALL * len(pairs) or walks[0] <= walks[1]
-            if not block and not usual:
-                break
-            for row in pairs:
-                addresses[row] = _shifted(addresses[row], block)
-    return addresses
+    dashed = addresses.each(lambda shape: shape.suffix[:1] == "-")
+    usual = bool(2 * dashed.sum() > len(addresses))
+
+    def changes() -> Iterator[tuple[int, Address]]:
+        for rows in tracked(_by_street(addresses).values(), "Finding blocks"):
+            if dashed[rows].sum() >= _NEARLY_ALL * len(rows):
+                yield from _in_blocks({row: addresses[row] for row in rows.tolist()}, xyz, usual)
+
+    return addresses.replaced(changes())
+
+
+def _in_blocks(street: dict[int, Address], xyz: Floats, usual: bool) -> list[tuple[int, Address]]:
+    while True:
+        pairs = {row: pair for row, address in street.items() if (pair := _pair(address))}
+        ranges = sum(is_range(*pair) for pair in pairs.values())
+        if len(pairs) < max(_NEARLY_ALL * len(street), 1 if usual else 8):
+            break
+        if 2 * ranges > len(pairs) and not usual:
+            break
+        walks = [_walk({row: pair[at:] for row, pair in pairs.items()}, xyz) for at in (0, 1)]
+        firsts = {(street[row].lanes, first) for row, (first, _) in pairs.items()}
+        block = len(firsts) <= _NEARLY_ALL * len(pairs) or walks[0] <= walks[1]
+        if not block and not usual:
+            break
+        street |= {row: _shifted(street[row], block) for row in pairs}
+    return list(street.items())
 
 
 def _pair(address: Address) -> tuple[int, int] | None:

@@ -25,6 +25,8 @@ _NEXT_DOOR_M = 50.0
 _LEAST_SHARE = 0.15
 """Of the best score. Postcodes and ordinals get under a twentieth, rare house numbers a third."""
 _PRIOR_VOTES = 10
+_WARDS = 200
+"""A mark with this many votes for each row whose last number it ends is not that of a door."""
 _LETTERS = re.compile(r"[^\W\d]{2}")
 
 
@@ -144,11 +146,18 @@ class Habits:
         random.Random(0).shuffle(voters)  # Any row may then stand for the others of its number.
         rows = {row: split(texts[row]) for row in voters}
         self._last_marks: Counter[str] = Counter()
+        closing: Counter[str] = Counter()
         for tokens in rows.values():
-            for at, mark in enumerate(tokens.words[1:]):
-                if is_character(mark) and is_number(tokens.words[at]):
-                    self._last_marks[mark] += -1 if linked(tokens, at) else 2
+            marks = [
+                (at, mark)
+                for at, mark in enumerate(tokens.words[1:])
+                if is_character(mark) and is_number(tokens.words[at])
+            ]
+            for at, mark in marks:
+                self._last_marks[mark] += -1 if linked(tokens, at) else 2
+            closing.update(mark for _, mark in marks[-1:])
         self._usual_mark = max(self._last_marks.values(), default=0) / 200
+        self._ward_marks = {m for m, n in self._last_marks.items() if n > _WARDS * (closing[m] + 1)}
 
         found = [(row, plate) for row in voters for plate in self._plates(rows[row])]
         numbers = [int(rows[row].words[plate.door]) for row, plate in found]
@@ -183,6 +192,10 @@ class Habits:
         """Whether a character usually ends a house number."""
         return self._last_marks[word] > self._usual_mark
 
+    def is_ward(self, tokens: Tokens, at: int) -> bool:
+        """Whether a number is like that of 6邻, which mostly stands ahead of a street."""
+        return at >= 0 and linked(tokens, at) == at + 2 and tokens.words[at + 1] in self._ward_marks
+
     def _score(self, plate: Plate) -> float:
         setting = plate.setting
         votes = self._votes[setting] / self._best + _PRIOR_VOTES * _prior(setting)
@@ -192,7 +205,7 @@ class Habits:
         words, joints = tokens
         stop = 0
         for first, word in enumerate(words):
-            if first < stop or not is_number(word):
+            if first < stop or not is_number(word) or self.is_ward(tokens, first):
                 continue
             start = door = first
             while (lower := linked(tokens, door)) and self._last_marks[words[door + 1]] <= 0:

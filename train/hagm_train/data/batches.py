@@ -9,8 +9,9 @@ from scipy.spatial import KDTree
 
 from hagm_sdk.book.places import Places
 from hagm_sdk.geometry.cells import Grid, tokens_at
-from hagm_sdk.geometry.sphere import to_latlon
+from hagm_sdk.geometry.sphere import Floats, to_latlon
 from hagm_sdk.network.tokenizer import Tokenizer
+from hagm_sdk.progress import chunks
 from hagm_sdk.text.characters import Folding
 from hagm_sdk.text.normalize import normalize_batch
 from hagm_train.data.examples import crossings, missing_doors
@@ -55,12 +56,16 @@ class Batches:
             odds += [min(1, share / (1 - share) * len(table) / max(1, len(extra)))] * len(extra)
         self.odds = np.cumsum(odds) / sum(odds)
 
-        exact = tokens_at(*to_latlon(xyz), level)
+        def cells(points: Floats) -> list[str]:
+            parts = chunks(range(len(points)), "Labelling")
+            return [cell for rows in parts for cell in tokens_at(*to_latlon(points[rows]), level)]
+
+        exact = cells(xyz)
         self.grid = Grid.around(exact, level) if recipe.skip_shared_digits else Grid(level)
         labels = [exact]
         rng = np.random.default_rng(seed)
         for _ in range(_JITTERED_LABELS if recipe.jitter_m else 0):
-            moved = tokens_at(*to_latlon(xyz + rng.normal(0, recipe.jitter_m, xyz.shape)), level)
+            moved = cells(xyz + rng.normal(0, recipe.jitter_m, xyz.shape))
             pairs = zip(moved, exact, strict=True)
             labels.append([new if new.startswith(self.grid.shared) else old for new, old in pairs])
         self.codes = np.array([list(map(self.grid.code, tokens)) for tokens in labels])

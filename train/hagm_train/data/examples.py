@@ -6,12 +6,14 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
+from hagm_sdk.book.coding import Groups
 from hagm_sdk.book.columns import Points
 from hagm_sdk.book.grouping import group_by_street
+from hagm_sdk.book.layout import Layout, Plating
 from hagm_sdk.book.places import Places
-from hagm_sdk.book.structure import Address, Part, Role
+from hagm_sdk.book.streets import Streets
+from hagm_sdk.book.structure import Address, Addresses, Part, Role
 from hagm_sdk.book.structure.address import written
-from hagm_sdk.book.ways import Ways
 
 _MOST_SLACK_M = 60.0
 _LONGEST_GAP = 80
@@ -38,10 +40,10 @@ def _renumbered(address: Address, number: int) -> Address:
 def missing_doors(table: Places, most: int, rng: random.Random) -> Places:
     """The house numbers that the table skips, placed by close neighbours."""
     addresses = table.addresses
-    streets = group_by_street(addresses, table.xyz)
-    columns, way_of, _ = Ways.build(addresses, table.xyz, streets)
-    doors = Ways(columns, Points(Points.build(table.xyz))).doors
-    ways = sorted(set(way_of) - {-1}) if most else []
+    layout = Layout.of(addresses, group_by_street(addresses, table.xyz) if most else Groups.of([]))
+    columns = layout.doors(Plating.of(addresses, table.xyz), np.arange(len(table)))
+    doors = Streets(columns, Points(Points.build(table.xyz)))
+    ways = range(len(layout.parents))
     gaps = [(way, number) for way in ways for number in _skipped(doors.doors(way)[1].tolist())]
     rng.shuffle(gaps)
     found: list[Address] = []
@@ -50,31 +52,35 @@ def missing_doors(table: Places, most: int, rng: random.Random) -> Places:
         if len(found) < most and (estimate := doors.locate(way, number)).slack_m < _MOST_SLACK_M:
             found.append(_renumbered(addresses[estimate.nearest], number))
             points.append(estimate.point)
-    return Places.of(found, np.reshape(points, (-1, 3)))
+    return Places.of(Addresses.of(found), np.reshape(points, (-1, 3)))
+
+
+def _way_name(shape: Address) -> str:
+    way = (part for part in shape.parts if part.role in (Role.STREET, Role.LANE))
+    return written(way) if shape.street_first else shape.street
 
 
 def crossings(table: Places) -> Places:
     """Pairs of streets, at the point where their doors come closest."""
-    doors = [row for row, address in enumerate(table.addresses) if address.number is not None]
+    doors = np.flatnonzero(table.addresses.numbered)
     if len(doors) < 2:
-        return Places.of([], np.empty((0, 3)))
-    xyz, addresses = table.xyz[doors], [table.addresses[row] for row in doors]
-    names = [written(p for p in a.parts if p.role in (Role.STREET, Role.LANE)) for a in addresses]
-    names = [name if a.street_first else a.street for name, a in zip(names, addresses, strict=True)]
-    street_of = np.unique(names, return_inverse=True)[1]
+        return Places.of(Addresses.of([]), np.empty((0, 3)))
+    xyz, addresses = table.xyz[doors], table.addresses.take(doors)
+    street_of, names = addresses.coded(_way_name)
     metres, near = KDTree(xyz).query(xyz, k=12, distance_upper_bound=_CROSSING_M)
     first, column = np.nonzero(np.isfinite(metres))
     second = near[first, column]
     order = np.argsort(metres[first, column], kind="stable")
     order = order[street_of[first[order]] != street_of[second[order]]]
     closest = np.unique(
-        street_of[first[order]] * len(doors) + street_of[second[order]], return_index=True
+        street_of[first[order]].astype(np.int64) * len(doors) + street_of[second[order]],
+        return_index=True,
     )[1]
     ones, others = first[order[closest]], second[order[closest]]
     found = []
     for one, other in zip(ones, others, strict=True):
-        street = f"{names[one]} & {names[other]}"
+        street = f"{names[street_of[one]]} & {names[street_of[other]]}"
         kept = (p for p in addresses[one].parts if p.role in (Role.AREA, Role.STREET))
         parts = (Part(p.role, p.joint, street) if p.role is Role.STREET else p for p in kept)
         found.append(Address(tuple(parts), street))
-    return Places.of(found, (xyz[ones] + xyz[others]) / 2)
+    return Places.of(Addresses.of(found), (xyz[ones] + xyz[others]) / 2)

@@ -13,7 +13,7 @@ _NEARBY = 20
 
 def hometown(table: Places) -> str:
     """In normal form, with its state if it is in the USA; "" if the table needs none."""
-    if 2 * sum(bool(address.texts(Role.AREA)) for address in table.addresses) > len(table):
+    if 2 * table.addresses.each(lambda shape: bool(shape.texts(Role.AREA))).sum() > len(table):
         return ""
     doors = table.xyz[:: len(table) // _SAMPLE + 1]
     nearby = length(towns().centres(slice(None)) - np.median(doors, axis=0)).argsort()[:_NEARBY]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import OSA
 
-from hagm_sdk.book.structure import Address, Part, Role
+from hagm_sdk.book.coding import Groups
+from hagm_sdk.book.structure import Address, Addresses, Part, Role
 from hagm_sdk.text.tokens import is_character
 from hagm_train.data.noise import Draft, Noise
 from hagm_train.data.words import STRANGE
@@ -22,15 +23,16 @@ def _road(street: str, lanes: Sequence[tuple[int, str]]) -> tuple[str, int]:
 class MadeUp:
     """Draws such texts, with the random numbers of `noise`, and dresses them as it does."""
 
-    def __init__(self, addresses: Sequence[Address], noise: Noise) -> None:
+    def __init__(self, addresses: Addresses, noise: Noise) -> None:
         self.dress, self.words = noise.dress, noise.words
         self.rng, self.chance = noise.rng, noise.chance
         self.dares = noise.dares
-        self.streets = {address.street for address in addresses}
-        self.one_of_each = list({address.street: address for address in addresses}.values())
-        self.roads = {_road(address.street, address.lanes) for address in addresses}
-        self.unsectioned = {a.street for a in addresses if not _road(a.street, a.lanes)[1]}
-        remarks = {c for address in addresses for text in address.texts(Role.OTHER) for c in text}
+        shapes, (codes, streets) = addresses.shapes, addresses.coded(lambda shape: shape.street)
+        self.streets = set(streets)
+        self.one_of_each = list(addresses.take(Groups.by(codes).lasts))
+        self.roads = {_road(shape.street, shape.lanes) for shape in shapes}
+        self.unsectioned = {street for street, section in self.roads if not section}
+        remarks = {c for shape in shapes for text in shape.texts(Role.OTHER) for c in text}
         self.remark_characters = sorted(filter(is_character, remarks))
 
     def like(self, address: Address) -> str:

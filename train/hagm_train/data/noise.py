@@ -4,9 +4,8 @@ It works on the parts that the table has shown its rows to have, with the table'
 """
 
 import re
-from collections.abc import Sequence
 
-from hagm_sdk.book.structure import Address, Part, Role
+from hagm_sdk.book.structure import Address, Addresses, Part, Role
 from hagm_sdk.book.structure.address import PLATE, written
 from hagm_sdk.text.characters import is_han
 from hagm_train.data.words import Words
@@ -70,10 +69,10 @@ class Noise:
     """
 
     def __init__(
-        self, addresses: Sequence[Address], seed: int, boldness: float = 0.4, town: str = ""
+        self, addresses: Addresses, seed: int, boldness: float = 0.4, town: str = ""
     ) -> None:
         self.boldness, self.town = boldness, town
-        self.words = Words(dict.fromkeys(address.street for address in addresses), seed)
+        self.words = Words(dict.fromkeys(address.street for address in addresses.shapes), seed)
         self.rng, self.chance = self.words.rng, self.words.chance
 
     def dares(self, probability: float) -> bool:

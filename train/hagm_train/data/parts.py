@@ -8,6 +8,7 @@ and one for the tens of the row's house number. Looking those up is far cheaper 
 layers learn them by heart.
 """
 
+from array import array
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -17,11 +18,14 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from hagm_sdk.progress import chunks
 from hagm_train.data.vocabulary import HAN_RUN, NUMBER, SPECIAL, ngrams
 
 OWN_PARTS = 8
 """The most that a token has."""
 
+_MOST_PARTS, _FEWEST_PAIRS = 1 << 16, 1 << 13
+"""The commonest pairs fill what the tokens' own parts leave of the first, or else the second."""
 _COMMON_NUMBER = 10
 """A number that is used this often has a part of its own, as a postcode or a lane needs."""
 
@@ -61,7 +65,9 @@ def _parts_of(piece: str) -> list[str]:
     return ngrams(piece, 3) or [piece]
 
 
-def _own_parts(pieces: list[str], rows: list[list[int]]) -> tuple[NDArray[np.int32], list[str]]:
+def _own_parts(
+    pieces: list[str], rows: Sequence[Sequence[int]]
+) -> tuple[NDArray[np.int32], list[str]]:
     used = Counter(token for row in rows for token in row)
     shares = Counter(part for piece in pieces for part in set(_parts_of(piece)))
     names = {"": 0}
@@ -85,14 +91,16 @@ def learn_parts(tokenizer: Tokenizer, texts: Sequence[str], min_pair_count: int)
     """The parts of a vocabulary, as a table's texts use it."""
     ids = tokenizer.get_vocab()
     pieces = sorted(ids, key=ids.__getitem__)
-    rows = [encoding.ids[1:] for encoding in tokenizer.encode_batch_fast(texts)]
+    encoded = map(tokenizer.encode_batch_fast, chunks(texts, "Learning pairs of words"))
+    rows = [array("i", encoding.ids[1:]) for some in encoded for encoding in some]
     own, names = _own_parts(pieces, rows)
     houses = _house_ids(pieces)
     counts = Counter(pair for row in rows for pair in pairwise(row))
     for row in rows:
         if house := max((houses[token] for token in row), default=0):
             counts.update((house, token) for token in row if not houses[token])
-    common = [pair for pair, count in counts.most_common() if count >= min_pair_count]
+    room = max(_MOST_PARTS - len(names), _FEWEST_PAIRS)
+    common = [pair for pair, count in counts.most_common(room) if count >= min_pair_count]
     pairs = np.zeros((max(len(pieces), 8 * len(common)) | 1, 2), dtype=np.int32)
     for company, token in common:
         slot = pair_slot(company, token, len(pairs))

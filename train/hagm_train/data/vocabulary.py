@@ -6,11 +6,13 @@ keeps sequences short.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
-from hagm_sdk.book.structure import Address, Role
+from hagm_sdk.book.places import Places
+from hagm_sdk.book.structure import Addresses, Role
+from hagm_sdk.progress import tracked
 from hagm_sdk.text.characters import HAN
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]"]
@@ -20,6 +22,9 @@ NUMBER = re.compile(r"(-?)(0|[1-9]\d{0,4})([号段巷弄邻栋幢米]?)")
 HAN_RUN = re.compile(f"[{HAN}]+")
 _WORD = re.compile(rf"[^\d\s,&/{HAN}-]+")
 _LONGEST_HAN_PIECE = 5
+_MOST_HUNDREDS = 150
+_MOST_PIECES = 30_000
+"""Of Han runs, and of words. These bound a country's vocabulary, and no city reaches them."""
 
 
 def _numbers(texts: Iterable[str]) -> list[str]:
@@ -29,7 +34,7 @@ def _numbers(texts: Iterable[str]) -> list[str]:
         for text in texts
         for sign, digits, unit in NUMBER.findall(text)
     )
-    blocks = {block for block, count in seen.items() if count >= 3 or not block[0]}
+    blocks = {block for block, n in seen.most_common(_MOST_HUNDREDS) if n >= 3 or not block[0]}
     blocks |= {("", hundred, "") for hundred in range(10)} | {("-", 0, "")}
     return [
         f"{sign}{number}{unit}"
@@ -38,14 +43,15 @@ def _numbers(texts: Iterable[str]) -> list[str]:
     ]
 
 
-def _han_pieces(addresses: Sequence[Address], min_count: int) -> list[str]:
+def _han_pieces(addresses: Addresses, min_count: int) -> list[str]:
     """Runs of characters that recur, none of which crosses from one element into the next."""
     named = Role.AREA, Role.STREET, Role.OTHER
-    elements = (part.text for address in addresses for part in address.parts if part.role in named)
-    runs = [run for element in elements for run in HAN_RUN.findall(NUMBER.sub(" ", element))]
+    shapes = map(addresses.shapes.__getitem__, tracked(addresses.codes.tolist(), "Learning words"))
+    elements = (part.text for shape in shapes for part in shape.parts if part.role in named)
+    runs = (run for element in elements for run in HAN_RUN.findall(NUMBER.sub(" ", element)))
     merger = Tokenizer(models.BPE())
     trainer = trainers.BpeTrainer(
-        vocab_size=30_000,
+        vocab_size=_MOST_PIECES,
         min_frequency=min_count,
         max_token_length=_LONGEST_HAN_PIECE + 1,
         show_progress=False,
@@ -60,16 +66,18 @@ def ngrams(piece: str, size: int) -> list[str]:
 
 
 def _word_pieces(texts: Iterable[str]) -> list[str]:
-    """Every word, and the common fragments in which an unknown or mistyped word is spelt."""
-    words = {word for text in texts for word in _WORD.findall(text)}
+    """The words, and the common fragments in which an unknown or mistyped word is spelt."""
+    words = Counter(word for text in texts for word in _WORD.findall(text))
     fragments = Counter(gram for word in words for gram in ngrams(word, 3))
     letters = {letter for word in words for letter in word}
-    return sorted(words | letters | {gram for gram, count in fragments.items() if count >= 2})
+    common = {word for word, _ in words.most_common(_MOST_PIECES)}
+    common |= {gram for gram, count in fragments.most_common(_MOST_PIECES // 3) if count >= 2}
+    return sorted(common | letters)
 
 
-def learn_tokenizer(addresses: Sequence[Address], min_count: int) -> Tokenizer:
+def learn_tokenizer(table: Places, min_count: int) -> Tokenizer:
     """A tokenizer that spells a text in the fewest pieces."""
-    texts = list(map(str, addresses))
+    texts, addresses = table.texts, table.addresses
     pieces = [*SPECIAL, *",&/-", *_numbers(texts), *_word_pieces(texts)]
     pieces += _han_pieces(addresses, min_count)
     # Among spellings of equal count, the one with the longest piece wins: 1234|号, not 1|234号.

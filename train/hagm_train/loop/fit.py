@@ -2,8 +2,11 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -18,7 +21,7 @@ from hagm_train.loop.optimizers import Optimizers
 from hagm_train.model.method import Batch, Method
 
 CHECKPOINT = "checkpoint.safetensors"
-_CHECKPOINT_EVERY_S = 10.0
+_CHECKPOINT_EVERY_S = 30.0
 
 Scores = dict[str, float]
 
@@ -57,23 +60,38 @@ class Fit:
         self.checkpoint = folder / CHECKPOINT
         self.history: list[Scores] = []
         self.best: dict[str, Tensor] = {}
+        self._steps = 0
+        """Those of the current epoch that are done."""
+        self._random: Tensor | None = None
+        """PyTorch's random state after them, if they were done before a kill."""
+        self._saved = time.monotonic()
         if self.checkpoint.exists():
             self._restore()
+
+    def _random_module(self) -> Any:
+        return torch.cuda if self.device.type == "cuda" else torch
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved >= _CHECKPOINT_EVERY_S:
+            self._save()
 
     def _save(self) -> None:
         groups = {
             "model": self.model.state_dict(),
             "best": self.best,
             "optimizer": self.optimizers.tensors(),
+            "random": {self.device.type: self._random_module().get_rng_state()},
         }
         tensors = {
             f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()
         }
         with writing_file(self.checkpoint) as scratch:
-            save_file(tensors, scratch, metadata={"history": json.dumps(self.history)})
+            position = {"history": json.dumps(self.history), "steps": str(self._steps)}
+            save_file(tensors, scratch, metadata=position)
+        self._saved = time.monotonic()
 
     def _restore(self) -> None:
-        groups: dict[str, dict[str, Tensor]] = {"model": {}, "best": self.best, "optimizer": {}}
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict, best=self.best)
         for key, tensor in load_file(self.checkpoint).items():
             group, name = key.split("/")
             groups[group][name] = tensor.clone()  # Let go of the file, which will be replaced.
@@ -81,13 +99,19 @@ class Fit:
         self.optimizers.restore(groups["optimizer"])
         with safe_open(self.checkpoint, "pt") as file:
             self.history = json.loads(file.metadata()["history"])
+            self._steps = int(file.metadata().get("steps", 0))
+        self._random = groups["random"].get(self.device.type)
 
     def _train_epoch(self, epoch: int, bar: tqdm) -> None:
         recipe = self.batches.recipe
         torch.manual_seed(self.batches.seed * 100_003 + epoch)
+        if self._steps and self._random is not None:
+            self._random_module().set_rng_state(self._random)
         self.model.train()
-        done = epoch * recipe.epoch_rows
-        for batch in self.batches.epoch(epoch):
+        batches = self.batches.epoch(epoch)
+        bar.update(skipped := sum(len(batch.ids) for batch in islice(batches, self._steps)))
+        done = epoch * recipe.epoch_rows + skipped
+        for batch in batches:
             batch = Batch(*(tensor.to(self.device) for tensor in batch))
             with torch.autocast(
                 self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16
@@ -97,12 +121,14 @@ class Fit:
             self.optimizers.step(done / (recipe.epochs * recipe.epoch_rows))
             done += len(batch.ids)
             bar.update(len(batch.ids))
+            self._steps += 1
+            self._save_if_due()
+        self._steps = 0
         self.model.eval()
 
     def run(self, validate: Callable[[], Scores], progress: bool) -> None:
         """Train the epochs that are left. `validate` gives `auc`, `median_m` and `mean_m`."""
         recipe = self.batches.recipe
-        saved = -_CHECKPOINT_EVERY_S
         with tqdm(
             desc="training",
             total=recipe.epochs * recipe.epoch_rows,
@@ -123,6 +149,4 @@ class Fit:
                 bar.set_postfix_str(
                     f"validation median {scores['median_m']:.1f} m, mean {scores['mean_m']:.1f} m"
                 )
-                if time.monotonic() - saved >= _CHECKPOINT_EVERY_S:
-                    self._save()
-                    saved = time.monotonic()
+                self._save_if_due()

@@ -49,21 +49,51 @@ class Muon(torch.optim.Optimizer):
             )
 
 
+class SparseRows(torch.optim.Optimizer):
+    """AdamW for embeddings, at a cost that follows the batch and not the table.
+
+    A row moves at once by what momentum would spread over the next steps, so the rates that suit
+    AdamW suit this too. `torch.optim.SparseAdam` has no decay, and moves a rare row a tenth as far.
+    """
+
+    _MEMORY = 0.999
+    _DECAY_EVERY = 16
+
+    def __init__(self, tables: Iterable[Tensor], lr: float, decay: float) -> None:
+        super().__init__(tables, {"lr": lr, "weight_decay": decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        group = self.param_groups[0]
+        for table in group["params"]:
+            state, gradient = self.state[table], table.grad.coalesce()
+            rows, values = gradient.indices()[0], gradient.values()
+            steps = int(state.setdefault("step", torch.tensor(0)).add_(1))
+            squares = state.setdefault("squares", table.new_zeros(len(table))).mul_(self._MEMORY)
+            squares.index_add_(0, rows, values.square().mean(1), alpha=1 - self._MEMORY)
+            scales = (squares[rows] / (1 - self._MEMORY**steps)).sqrt() + 1e-8
+            table.index_add_(0, rows, values * (-group["lr"] / scales)[:, None])
+            if steps % self._DECAY_EVERY == 0:
+                table.mul_((1 - group["lr"] * group["weight_decay"]) ** self._DECAY_EVERY)
+
+
 class Optimizers:
-    """Adam, and Muon where the recipe asks for it, stepped as one."""
+    """Adam, and the two above where the recipe asks for them, stepped as one."""
 
     def __init__(self, model: Method, recipe: Recipe, dtype: torch.dtype) -> None:
         self.decay = recipe.decay
-        tables = {id(part.weight) for part in model.modules() if isinstance(part, nn.Embedding)}
+        tables = {id(m.weight): m.sparse for m in model.modules() if isinstance(m, nn.Embedding)}
         groups = defaultdict(list)
-        matrices = []
+        matrices, sparse = [], []
         for name, parameter in model.named_parameters():
             if name.startswith("encoder.bert."):
                 groups[recipe.pretrained_rate, 0.0].append(parameter)
             elif name.startswith("decoder.classes."):
                 groups[recipe.class_rate, recipe.weight_decay].append(parameter)
+            elif tables.get(id(parameter)):
+                sparse.append(parameter)
             elif id(parameter) in tables:
-                groups[recipe.embedding_rate, recipe.weight_decay].append(parameter)
+                groups[recipe.embedding_rate, recipe.embedding_decay].append(parameter)
             elif recipe.muon_rate and parameter.ndim == 2 and min(parameter.shape) > 16:
                 matrices.append(parameter)
             else:
@@ -75,6 +105,8 @@ class Optimizers:
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(adam, fused=True)]
         if matrices:
             self.parts.append(Muon(matrices, recipe.muon_rate, recipe.weight_decay, dtype))
+        if sparse:
+            self.parts.append(SparseRows(sparse, recipe.embedding_rate, recipe.embedding_decay))
         self.peaks = [(group, group["lr"]) for part in self.parts for group in part.param_groups]
 
     def step(self, progress: float) -> None:

@@ -1,56 +1,39 @@
 """From a table to a run folder."""
 
-import hashlib
-import logging
-import random
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from hagm_sdk.book.cleaning import Report, clean
 from hagm_sdk.book.places import Places
-from hagm_sdk.book.spelling import folding_for
-from hagm_sdk.errors import TableError
 from hagm_sdk.folder.files import FOLDING, TOKENIZER
 from hagm_sdk.folder.manifest import write_folding
 from hagm_sdk.folder.sealed import checksum
 from hagm_sdk.geometry.metrics import summarize
-from hagm_sdk.geometry.sphere import length, to_xyz
+from hagm_sdk.geometry.sphere import length
 from hagm_sdk.network.search import Network
 from hagm_sdk.network.tokenizer import Tokenizer
-from hagm_sdk.tables import Columns, read_places
+from hagm_sdk.progress import long_job
+from hagm_sdk.tables import Columns
 from hagm_sdk.text.characters import Folding
 from hagm_sdk.text.normalize import normalize_batch
 from hagm_train.data import vocabulary
 from hagm_train.data.batches import Batches
 from hagm_train.data.noise import Noise
 from hagm_train.data.parts import learn_parts
-from hagm_train.data.strays import without_strays
 from hagm_train.loop.fit import Fit, Scores
-from hagm_train.loop.workspace import check_resumable, workspace
+from hagm_train.loop.preparing import Prepared, prepare
+from hagm_train.loop.workspace import workspace
 from hagm_train.model.eager import EagerBackend
 from hagm_train.model.encoders import CompactEncoder, CompactShape
-from hagm_train.run import FILES, PLACES, WEIGHTS, Description, Run, write_places
+from hagm_train.run import FILES, WEIGHTS, Description, Run
 from hagm_train.settings import Recipe, Settings, recipe_for
 
-log = logging.getLogger(__name__)
-
-FEWEST_PLACES = 20
 _COMPACT_WINDOW = 48
-
-
-def held_out_rows(texts: list[str], seed: int) -> np.ndarray:
-    """Which places validate. All places of one text fall on the same side."""
-    distinct = list(dict.fromkeys(texts))
-    count = min(len(distinct) // 10, max(600, len(distinct) // 40), 2000)
-    chosen = set(random.Random(seed).sample(distinct, max(1, count)))
-    return np.array([text in chosen for text in texts])
 
 
 def _start_encoder(
@@ -75,7 +58,7 @@ def _start_encoder(
             weights,
             Tokenizer(path, min(WINDOW, bert.config.max_position_embeddings - 2), pad_id),
         )
-    tokenizer = vocabulary.learn_tokenizer(table.addresses, recipe.min_piece_count)
+    tokenizer = vocabulary.learn_tokenizer(table, recipe.min_piece_count)
     tokenizer.save(str(path), pretty=False)
     parts = learn_parts(tokenizer, table.texts, recipe.min_pair_count)
     sizes = len(parts.own), len(parts.names), len(parts.pairs)
@@ -98,20 +81,9 @@ def _validator(
     return validate
 
 
-def _train_in(
-    folder: Path,
-    places: Places,
-    report: Report,
-    crs: str | None,
-    fold: Folding,
-    settings: Settings,
-    progress: bool,
-) -> None:
-    digest = hashlib.sha256("\n".join(places.texts).encode() + places.xyz.tobytes()).hexdigest()
-    check_resumable(folder, settings, digest)
-    held_out = held_out_rows(places.texts, settings.seed)
-    learnt = places.take(np.flatnonzero(~held_out).tolist())
-    recipe = recipe_for(settings, len(learnt), fmean(a.described for a in learnt.addresses))
+def _train_in(folder: Path, table: Prepared, settings: Settings, progress: bool) -> None:
+    learnt, held_out, fold, crs, cleaning, digest = table
+    recipe = recipe_for(settings, len(learnt), learnt.addresses.described.mean())
 
     torch.manual_seed(settings.seed)
     config, weights, tokenizer = _start_encoder(settings, recipe, learnt, folder)
@@ -126,7 +98,7 @@ def _train_in(
         crs=crs,
         settings=asdict(settings),
         table_digest=digest,
-        cleaning=report.to_json(),
+        cleaning=cleaning,
         history=[],
         cells=[] if settings.method == "hagm" else batches.keep_to_populated_cells(),
     )
@@ -137,12 +109,9 @@ def _train_in(
     fit = Fit(model, batches, folder)
     network = Network(tokenizer, EagerBackend(model), model.grid, recipe.beam_width)
     noise = Noise(learnt.addresses, settings.seed)
-    fit.run(
-        _validator(network, places.take(np.flatnonzero(held_out).tolist()), noise, fold), progress
-    )
+    fit.run(_validator(network, held_out, noise, fold), progress)
 
     save_file(fit.best, folder / WEIGHTS)
-    write_places(folder / PLACES, places, held_out)
     checksums = {name: checksum(folder / name) for name in FILES}
     replace(description, history=fit.history, checksums=checksums).write(folder)
 
@@ -162,13 +131,8 @@ def train(
 
     Until it is finished, the work lies in `OUT.partial`, where `resume` finds it.
     """
-    with workspace(Path(out), resume, overwrite) as folder:
-        rows = read_places(Path(table), columns, crs)
-        fold = folding_for(rows.texts, to_xyz(rows.lat, rows.lon))
-        places, report = clean(rows, fold, settings.names)
-        if len(set(places.texts)) < FEWEST_PLACES:
-            raise TableError(f"training needs {FEWEST_PLACES} distinct addresses or more. {report}")
-        places = without_strays(places, report)
-        log.info("%s", report)
-        _train_in(folder, places, report, rows.crs, fold, settings, progress)
-    return Run.open(out)
+    with long_job(progress):
+        with workspace(Path(out), resume, overwrite) as folder:
+            prepared = prepare(Path(table), columns, crs, settings, folder)
+            _train_in(folder, prepared, settings, progress)
+        return Run.open(out)

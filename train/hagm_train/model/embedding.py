@@ -56,7 +56,9 @@ class PartEmbedding(nn.Module):
             return self.vectors(parts).sum(2)
         # The same sum, by an operator that trains faster but has no plain form in ONNX.
         parts = parts * (torch.rand(parts.shape, device=ids.device) >= self.dropout)
-        sums = nn.functional.embedding_bag(
-            parts.flatten(0, 1), self.vectors.weight, mode="sum", padding_idx=0
-        )
+        bags, vectors = parts.flatten(0, 1), self.vectors.weight
+        if self.vectors.sparse:  # [CLS] has empty places, so part 0 stays the first.
+            used, bags = bags.unique(return_inverse=True)
+            vectors = self.vectors(used)
+        sums = nn.functional.embedding_bag(bags, vectors, mode="sum", padding_idx=0)
         return sums.unflatten(0, ids.shape)

@@ -23,6 +23,8 @@ class CompactShape:
     feed_forward: int = 256
     dropout: float = 0.0
     part_dropout: float = 0.0
+    sparse: bool = False
+    """Whether a step of training touches only the embeddings that its batch uses."""
 
 
 class Layer(nn.Module):
@@ -79,6 +81,7 @@ class CompactEncoder(nn.Module):
         self.embedding = PartEmbedding(
             shape.tokens, shape.parts, shape.pair_slots, shape.width, shape.part_dropout
         )
+        self.embedding.vectors.sparse = shape.sparse
         self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(shape.width)
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from hagm_sdk.folder.atomic import writing_file
+from hagm_sdk.folder.checked import cache_root
 from hagm_sdk.network.backends.tensorrt.libraries import log
 
 _SEAL_BYTES = 32
@@ -21,8 +21,7 @@ _UNUSED_S = 90 * 24 * 3600
 
 def cache_folder() -> Path:
     """Where engines are kept."""
-    root = os.environ.get("HAGM_CACHE_DIR") or user_cache_path("hagm-sdk", appauthor=False)
-    return Path(root) / "tensorrt"
+    return cache_root() / "tensorrt"
 
 
 @contextmanager
