@@ -24,6 +24,10 @@ class BackendError(HagmError, RuntimeError):
     """A back end cannot run here, or gives wrong answers."""
 
 
+class WorkerError(HagmError, RuntimeError):
+    """A job's worker process cannot start, or has died."""
+
+
 class ClosedError(HagmError, RuntimeError):
     """A `Geocoder` is used after it was closed."""
 

@@ -36,6 +36,10 @@ ModelCrs = Annotated[
 ToCrs = Annotated[
     str | None, Option(help="Convert the answers to wgs84, gcj02, bd09 or an EPSG code.")
 ]
+Workers = Annotated[
+    int | None,
+    Option(help="Processes that share a table's rows. Default: one a core, for a large table."),
+]
 
 _LINES_SHOWN = 10
 
@@ -57,13 +61,16 @@ def geocode(
     precision: options.Precision = None,
     device: options.Device = 0,
     threads: options.Threads = None,
+    workers: Workers = None,
     address_book: options.AddressBook = True,
 ) -> None:
     """Geocode addresses, or every row of a table."""
     if bool(texts) == bool(table):
         raise ConfigError("Give either addresses as arguments, or a table with --input")
-    if texts and (output or format or text or encoding or sheet):
-        raise ConfigError("--output, --format, --text, --encoding and --sheet need --input")
+    if texts and (output or format or text or encoding or sheet or workers):
+        raise ConfigError(
+            "--output, --format, --text, --encoding, --sheet and --workers need --input"
+        )
 
     with Geocoder(
         model,
@@ -90,6 +97,7 @@ def geocode(
                 format=format or ("jsonl" if as_json and not output else None),
                 overwrite=overwrite,
                 progress=True,
+                workers=workers,
             )
             typer.echo(_summary(report), err=True)
 

@@ -49,6 +49,8 @@ def _write_lines(stream: BinaryIO, columns: Iterable[pa.Array], delimiter: str) 
 
 
 def _defused(cells: pa.Array) -> pa.Array:
+    if not _may_hold(cells, "=-+@"):
+        return cells
     formulas = pc.match_substring_regex(cells, _FORMULA)
     if not formulas.true_count:
         return cells
@@ -57,12 +59,17 @@ def _defused(cells: pa.Array) -> pa.Array:
 
 def _quoted(cells: pa.Array, delimiter: str) -> pa.Array:
     special = f'{delimiter}"\r\n'
-    characters = bytes(cells.buffers()[2] or b"")
-    if not any(byte in characters for byte in special.encode()):
+    if not _may_hold(cells, special):
         return cells
-    escaped = pc.replace_substring(cells, '"', '""') if b'"' in characters else cells
+    escaped = pc.replace_substring(cells, '"', '""') if _may_hold(cells, '"') else cells
     wrapped = pc.binary_join_element_wise('"', escaped, '"', "")
     return pc.if_else(pc.match_substring_regex(cells, f"[{special}]"), wrapped, cells)
+
+
+def _may_hold(cells: pa.Array, characters: str) -> bool:
+    """A look at all the cells' bytes together, which costs far less than a pattern."""
+    content = bytes(cells.buffers()[2] or b"")
+    return any(byte in content for byte in characters.encode())
 
 
 def _strings(column: Column) -> pa.Array:

@@ -3,30 +3,33 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from tqdm import tqdm
 
-from hagm_sdk.crs import WGS84, convert, is_projected, stated
+from hagm_sdk.crs import WGS84, is_projected, stated
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.folder.atomic import writing_file
+from hagm_sdk.geocoder import Geocoder
+from hagm_sdk.jobs.sharing import answered
 from hagm_sdk.tables.addresses import announce, find_addresses
 from hagm_sdk.tables.columns import Columns
 from hagm_sdk.tables.reader import open_table
 from hagm_sdk.tables.table import STANDARD_STREAM, Chunk
 from hagm_sdk.tables.writers import output_format, write_table
 
-if TYPE_CHECKING:
-    from hagm_sdk.geocoder import Geocoder
-
 _ANSWER = "status", "radius_m", "source", "matched", "error"
 """What follows the two coordinates."""
 _PREFIX = "geocoded_"
+
+
+class _Bar(tqdm):
+    monitor_interval = 0  # Its thread would keep the workers from being forked.
 
 
 @dataclass
@@ -51,7 +54,7 @@ class JobReport:
 
 
 def geocode_table(
-    geocoder: "Geocoder",
+    geocoder: Geocoder,
     source: str | Path,
     target: str | Path,
     columns: Columns | None = None,
@@ -59,17 +62,21 @@ def geocode_table(
     format: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
+    workers: int | None = 1,
 ) -> JobReport:
     """Copy the table `source` to `target`, each row followed by its answer.
 
     "-" stands for standard input or output. The format follows from the extension of `target`,
     which appears only once it is whole. `progress` shows a bar if standard error is a terminal.
+    More `workers` than 1 are processes of their own, and None starts as many as will pay.
     """
     source, target, columns = Path(source), Path(target), columns or Columns()
     format = output_format(target, format)
     _check_target(source, target, overwrite)
     if columns.bbox:
         raise ConfigError("A job writes every row of its input, so it takes no bbox")
+    if workers is not None and workers < 1:
+        raise ConfigError(f"workers must be 1 or more, not {workers}")
     crs = geocoder.crs
     if format == "geojson":  # Its standard allows no other system.
         stated(crs)
@@ -81,16 +88,16 @@ def geocode_table(
         kept = geocoder.geocode_batch([]).kept
         report = JobReport(_added_names(table.names, is_projected(crs), kept))
         hidden = None if progress else True
-        bar = tqdm(total=table.size or None, unit=" rows", leave=False, disable=hidden)
+        bar = _Bar(total=table.size or None, unit=" rows", leave=False, disable=hidden)
+        chunks = answered(geocoder, table, addresses, crs, workers)
 
-        def answered() -> Iterator[Chunk]:
-            for chunk in table.chunks:
-                answers = _answer(geocoder, chunk, addresses.read(chunk), crs, report)
-                yield Chunk([*chunk.columns, *answers], chunk.lines)
+        def extended() -> Iterator[Chunk]:
+            for chunk, answers in chunks:
+                yield Chunk([*chunk.columns, *_with_faults(chunk, answers, report)], chunk.lines)
                 bar.update(len(chunk.lines))
 
-        with bar, _open_target(target) as stream:
-            output = replace(table, names=table.names + report.added, chunks=answered())
+        with bar, _open_target(target) as stream, closing(chunks):
+            output = replace(table, names=table.names + report.added, chunks=extended())
             point = report.added[0], report.added[1]
             write_table(stream, output, format, point, bom=target != STANDARD_STREAM)
     return report
@@ -115,21 +122,9 @@ def _added_names(taken: Sequence[str], projected: bool, kept: Iterable[str]) -> 
     return names
 
 
-def _answer(
-    geocoder: "Geocoder", chunk: Chunk, texts: list[str], crs: str | None, report: JobReport
-) -> list[pa.Array]:
+def _with_faults(chunk: Chunk, answers: list[pa.Array], report: JobReport) -> list[pa.Array]:
     """The columns of `_added_names` for one chunk, whose rows it also counts in `report`."""
-    results = geocoder.geocode_batch(texts)
-    lat, lon = results.lat, results.lon
-    if crs and crs != geocoder.crs:
-        lat, lon = convert(lat, lon, geocoder.crs, crs)
-    decimals = 2 if is_projected(crs) else 7  # About a centimetre, either way.
-    rounded = lat.round(decimals), lon.round(decimals), results.radius_m.round(1)
-    lat, lon, radius = (pa.array(x, from_pandas=True) for x in rounded)
-    # Not `to_arrow()`: its S2 tokens, which few tables need, cost more than reading and writing.
-    labels = results.status, results.source, results.matched, results.reason, *results.kept.values()
-    status, source, matched, reason, *kept = (pa.array(x, pa.string()) for x in labels)
-
+    lat, lon, status, radius, source, matched, reason, *kept = answers
     error = pa.nulls(len(chunk.lines), pa.string())
     if chunk.faults:
         why = {row: f"line {chunk.lines[row]}: {fault}" for row, fault in chunk.faults.items()}
