@@ -30,8 +30,9 @@ Submit = Callable[[list[str]], Future[list[pa.Array]]]
 @contextmanager
 def working(geocoder: Geocoder, count: int, threads: int, crs: str | None) -> Iterator[Submit]:
     """Yield the way to ask the next free worker for `answer_columns`. All end with the block."""
-    same = {"backend": geocoder.backend, "precision": geocoder.precision, "threads": threads}
-    load = partial(type(geocoder), geocoder.folder.path, **geocoder.options | same)
+    options = geocoder.options
+    options.update(backend=geocoder.backend, precision=geocoder.precision, threads=threads)
+    load = partial(type(geocoder), geocoder.folder.path, **options)
     context = multiprocessing.get_context("fork" if _may_fork(geocoder) else "spawn")
     free = SimpleQueue[_Worker]()
 
@@ -49,7 +50,7 @@ def working(geocoder: Geocoder, count: int, threads: int, crs: str | None) -> It
             worker = _Worker(context, load, _state(geocoder), crs)
             stack.callback(worker.kill)
             free.put(worker)
-        yield partial(pool.submit, ask)
+        yield lambda texts: pool.submit(ask, texts)
 
 
 def _may_fork(geocoder: Geocoder) -> bool:

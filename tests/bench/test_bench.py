@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from hagm_bench.speed import measuring, worker, workload
 from hagm_bench.speed.regressions import regressions
 from hagm_bench.speed.report import Report
-from hagm_bench.speed.untuned import UntunedLoop
+from hagm_bench.speed.untuned import UntunedBeams, UntunedLoop
 from hagm_sdk.cli import app
 from hagm_sdk.errors import ConfigError, TableError
 from hagm_sdk.folder.manifest import ModelFolder
@@ -53,6 +53,18 @@ def test_the_untuned_loop_is_a_fair_greedy_search(report, model_dir, town):
     assert distance_m(*points, *ours).max() < 0.02
     cpu, untuned = report.rows["cpu fp32"], report.rows["untuned-onnx"]
     assert cpu.over_untuned_one == untuned.p50_ms / cpu.p50_ms
+
+
+@pytest.mark.parametrize("width", [1, 6])
+def test_the_untuned_loop_with_beams_gives_our_answers(report, model_dir, town, width):
+    texts = [row.address[: 9 + at % 5] for at, row in enumerate(town[:300])]
+    *points, codes = UntunedBeams(ModelFolder.open(model_dir), 1, width)(texts)
+    task = worker.Task("cpu", "fp32", str(model_dir), None, 0, 1, width, texts, 0)
+    *ours, our_codes = worker.open_contender(task)(texts)
+    assert (codes == our_codes).all()
+    assert distance_m(*points, *ours).max() < 0.05
+    cpu, untuned = report.rows["cpu fp32"], report.rows["untuned-beams"]
+    assert cpu.over_beams_one == untuned.p50_ms / cpu.p50_ms
 
 
 def test_memory_is_the_contenders_own(report):

@@ -7,11 +7,12 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from hagm_bench.interfaces import bounds, calls, files, processes
+from hagm_bench.interfaces import bounds, calls, edits, files, maps, processes
 from hagm_bench.interfaces.__main__ import app
 from hagm_bench.interfaces.task import Task
 from hagm_bench.interfaces.variants import write_variants
 from hagm_sdk import HagmError
+from hagm_sdk.network.backends.cores import usable_cores
 from hagm_sdk.text.normalize import normalize_batch
 
 
@@ -41,12 +42,21 @@ def test_a_table_that_yields_no_variants_is_refused(task):
     [
         *(calls.geocode, calls.iterate, calls.concurrent, calls.candidates, calls.reverse),
         *(files.jobs, processes.start, processes.memory, bounds.host),
+        *(calls.complete, maps.reading, edits.add_and_remove),
     ],
 )
 def test_a_group_gives_figures(task, group):
     numbers = [v for line in group(task) for v in line.values() if isinstance(v, float)]
     assert numbers
     assert all(map(math.isfinite, numbers))
+
+
+def test_a_job_on_one_core_is_compared_with_one_on_all(task):
+    before = usable_cores()
+    [line] = files.cores(task)
+    assert (line["rows"], line["output"]) == (100, "same")
+    assert line["speed-up"] == line["one core s"] / line["all cores s"]
+    assert usable_cores() == before
 
 
 def test_multiply_adds_are_counted_for_both_parts(task):

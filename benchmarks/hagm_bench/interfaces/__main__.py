@@ -53,7 +53,7 @@ def main(
     model: command.Model,
     run: Annotated[Path | None, Option(help="The model's run folder, for peak and export.")] = None,
     only: Annotated[list[str] | None, Option(help=_GROUP_HELP)] = None,
-    rows: Annotated[int, Option(min=10, help="The largest batch.")] = 1_000_000,
+    rows: Annotated[int, Option(min=10, help="The largest job or batch.")] = 500_000,
     seconds: Annotated[float, Option(min=0, help="Repeat each timing for this long.")] = 2,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:

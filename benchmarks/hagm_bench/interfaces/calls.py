@@ -15,6 +15,7 @@ from hagm_sdk import Geocoder, Results, Source
 from hagm_sdk.geometry.sphere import EARTH_RADIUS_M
 
 _CALLERS = 64
+_COMPLETED = 1000
 _COMMON_ROWS = 10_000
 """Every batch size up to this is timed on the same rows."""
 _SCATTER_DEGREES = math.degrees(50 / EARTH_RADIUS_M)
@@ -45,6 +46,14 @@ def candidates(task: Task) -> Iterator[Figures]:
     with task.open() as geocoder:
         geocoder.geocode_batch(task.texts)
         yield _latency(task, geocoder.candidates, task.texts)
+
+
+def complete(task: Task) -> Iterator[Figures]:
+    """One text a call, cut short after a few characters, and then shortly before its end."""
+    with task.open() as geocoder:
+        for share in (0.25, 0.75):
+            typed = [text[: math.ceil(share * len(text))] for text in task.texts[:_COMPLETED]]
+            yield {"typed": share} | _latency(task, geocoder.complete, typed)
 
 
 def reverse(task: Task) -> Iterator[Figures]:

@@ -13,10 +13,11 @@ from hagm_bench.interfaces.task import Figures, Task, seconds_of
 from hagm_bench.machine import peak_mb
 from hagm_sdk.errors import HagmError, require
 
-_PROGRAM = Path(sysconfig.get_path("scripts"), "hagm-sdk")
+PROGRAM = Path(sysconfig.get_path("scripts"), "hagm-sdk")
 
 
-def _run(*command: str | Path) -> None:
+def run(*command: str | Path) -> None:
+    """Run a command, and raise its last line if it fails."""
     process = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if process.returncode:
         raise HagmError(process.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
@@ -24,7 +25,7 @@ def _run(*command: str | Path) -> None:
 
 def start(task: Task) -> Iterator[Figures]:
     """The seconds from the start of a process to its end, with its files in the system's cache."""
-    python, book = partial(_run, sys.executable, "-P", "-c"), task.address_book
+    python, book = partial(run, sys.executable, "-P", "-c"), task.address_book
     options = ["--model", task.model, "--address-book" if book else "--no-address-book"]
     commands = {
         "Python alone": partial(python, ""),
@@ -32,7 +33,7 @@ def start(task: Task) -> Iterator[Figures]:
         "import and load": partial(
             python, f"from hagm_sdk import Geocoder; Geocoder({task.model!r}, address_book={book})"
         ),
-        "hagm-sdk geocode": partial(_run, _PROGRAM, "geocode", *options, "--", task.texts[0]),
+        "hagm-sdk geocode": partial(run, PROGRAM, "geocode", *options, "--", task.texts[0]),
     }
     yield {f"{name} s": task.time(command)[0] for name, command in commands.items()}
 
@@ -49,10 +50,9 @@ def memory(task: Task) -> Iterator[Figures]:
 
 def training(task: Task) -> Iterator[Figures]:
     """`hagm-sdk train` on the table, with the default options."""
-    yield {"s": seconds_of(_run, _PROGRAM, "train", task.table, "--out", task.scratch / "run")}
+    yield {"s": seconds_of(run, PROGRAM, "train", task.table, "--out", task.scratch / "run")}
 
 
 def export(task: Task) -> Iterator[Figures]:
     """`hagm-sdk export` of the run, with the default options."""
-    run = str(task.run)
-    yield {"s": seconds_of(_run, _PROGRAM, "export", run, "--out", task.scratch / "model")}
+    yield {"s": seconds_of(run, PROGRAM, "export", str(task.run), "--out", task.scratch / "model")}

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,7 @@ class Task:
     texts: list[str]
     """The table's own addresses."""
     rows: int
-    """The size of the largest batch."""
+    """The size of the largest job, and the limit of every other size."""
     seconds: float
     scratch: Path
     address_book: bool = True
@@ -35,6 +35,10 @@ class Task:
     def open(self) -> Geocoder:
         """The model, with the default options."""
         return Geocoder(self.model, address_book=self.address_book)
+
+    def sizes(self, wanted: Iterable[int]) -> list[int]:
+        """Some numbers of rows, within the limit."""
+        return sorted({min(self.rows, size) for size in wanted})
 
     @property
     def variants_file(self) -> Path:

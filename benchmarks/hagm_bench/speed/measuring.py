@@ -16,7 +16,15 @@ import numpy as np
 from hagm_bench import machine
 from hagm_bench.speed import worker, workload
 from hagm_bench.speed.report import Report, Row
-from hagm_bench.speed.worker import ALONE, DEFAULTS, EAGER_CPU, EAGER_GPU, UNTUNED, Task
+from hagm_bench.speed.worker import (
+    ALONE,
+    DEFAULTS,
+    EAGER_CPU,
+    EAGER_GPU,
+    UNTUNED,
+    UNTUNED_BEAMS,
+    Task,
+)
 from hagm_sdk.errors import BackendError, ConfigError
 from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.geometry.metrics import summarize
@@ -85,8 +93,7 @@ def _measure_all(task: Task) -> tuple[dict[str, Outcome], dict[str, str]]:
     outcomes, skipped = {}, {}
     if task.run:
         outcomes[_EAGER] = _measure(_EAGER, task)
-    outcomes[UNTUNED] = _measure(UNTUNED, task)
-    outcomes[_CPU] = _measure(_CPU, task)
+    outcomes |= {name: _measure(name, task) for name in (UNTUNED, UNTUNED_BEAMS, _CPU)}
     if task.run and _same_share(outcomes[_CPU], outcomes[_EAGER]) < 0.5:
         raise ConfigError(f"{task.model} was not exported from {task.run}: their answers differ")
     for name in ("cpu int8", *_ON_GPU, _EAGER_ON_GPU):
@@ -138,6 +145,8 @@ def _compared(name: str, rows: dict[str, Row], reference: str) -> Row:
     if not on_gpu:
         one, batch = _speedups(row, rows[UNTUNED])
         row = replace(row, over_untuned_one=one, over_untuned_batch=batch)
+        one, batch = _speedups(row, rows[UNTUNED_BEAMS])
+        row = replace(row, over_beams_one=one, over_beams_batch=batch)
     if name != ALONE and row.median_m and row.mean_m and exact.median_m and exact.mean_m:
         row = replace(
             row,

@@ -32,6 +32,9 @@ class Row:
     over_untuned_one: float | None = None
     """The speed-up over the untuned ONNX Runtime loop."""
     over_untuned_batch: float | None = None
+    over_beams_one: float | None = None
+    """The speed-up over that loop with our beams."""
+    over_beams_batch: float | None = None
 
     @property
     def bulk_rows_per_s(self) -> float:
@@ -72,7 +75,7 @@ class Report:
     def __str__(self) -> str:
         sizes = next(iter(self.rows.values())).rows_per_s
         speed = [["", "p50 ms", "p95", "p99", *(f"rows/s at {size}" for size in sizes)]]
-        speed[0] += ["x PyTorch", "x untuned"]
+        speed[0] += ["x PyTorch", "x untuned", "x with beams"]
         parity = [["", "load s", "peak MB", "same token", "median m", "change", "mean m", "change"]]
         for name, row in self.rows.items():
             speed.append(
@@ -80,6 +83,7 @@ class Report:
                 + [f"{rate:,.0f}" for rate in row.rows_per_s.values()]
                 + [_pair(row.speedup_one, row.speedup_batch)]
                 + [_pair(row.over_untuned_one, row.over_untuned_batch)]
+                + [_pair(row.over_beams_one, row.over_beams_batch)]
             )
             parity.append(
                 [
@@ -97,6 +101,7 @@ class Report:
         notes = [
             f"Parity is against {self.reference}. x is the speed-up, for one text / in batches.",
             "`untuned-onnx` is a plain greedy loop over ONNX Runtime's default sessions.",
+            "`untuned-beams` is that loop doing our work: the same beams and the same answer.",
             "`no-book` and `defaults` are Geocoder itself. The other rows are the bare network.",
             *(f"Skipped {name}: {reason}" for name, reason in self.skipped.items()),
         ]

@@ -1,7 +1,7 @@
 """The best other way to run a model: the loop that anyone would write around a stock export."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,14 @@ import tokenizers
 from hagm_sdk.folder.files import TOKENIZER
 from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.geometry.cells import START, Codes
-from hagm_sdk.geometry.sphere import Floats
-from hagm_sdk.network.backends.base import TokenIds
+from hagm_sdk.geometry.sphere import EARTH_RADIUS_M, Floats, geometric_median, to_latlon
+from hagm_sdk.network.backends.base import Width
 from hagm_sdk.network.backends.cores import usable_cores
 from hagm_sdk.network.backends.onnx_runtime import import_runtime
 from hagm_sdk.text.normalize import normalize_batch
 
 _BATCH_ROWS = 256
+_BLENDED_M = 30.0
 
 
 class UntunedLoop:
@@ -42,23 +43,55 @@ class UntunedLoop:
         self._digit_masks = np.where(self._grid.valid_digits(), 0, -np.inf).astype(np.float32)
 
     def __call__(self, texts: Sequence[str]) -> tuple[Floats, Floats, Any]:
-        """The latitude, longitude and cell code of each text."""
-        codes: list[int] = []
+        """The latitude, longitude and best cell's code of each text."""
+        parts = []
         for start in range(0, len(texts), _BATCH_ROWS):
             normal = normalize_batch(texts[start : start + _BATCH_ROWS], self._fold)
             rows = self._tokenizer.encode_batch(normal)
-            codes += self._spell(np.array([row.ids for row in rows], np.int32)).tolist()
-        centres = (
-            s2sphere.CellId.from_token(self._grid.token(code)).to_lat_lng() for code in codes
-        )
-        lat, lon = np.array([(point.lat().degrees, point.lng().degrees) for point in centres]).T
-        return lat, lon, np.array(codes)
+            ids = np.array([row.ids for row in rows], np.int32)
+            parts.append(self._locate(*self._encoder.run(None, {"ids": ids})[:3]))
+        lat, lon, codes = map(np.concatenate, zip(*parts, strict=True))
+        return lat, lon, codes
 
-    def _spell(self, ids: TokenIds) -> Codes:
-        memory, mask, hidden, _ = self._encoder.run(None, {"ids": ids})
-        codes = np.full((len(ids), 1), START)
+    def _locate(self, memory: Any, mask: Any, hidden: Any) -> tuple[Floats, Floats, Codes]:
+        codes = np.full((len(memory), 1), START)
         for digit_mask in self._digit_masks:
             inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
             logits, hidden = self._step.run(None, inputs)
             codes = codes * 16 + (logits + digit_mask).argmax(-1)
-        return codes[:, 0]
+        centres = (cell.to_lat_lng() for cell in self._cells(codes))
+        lat, lon = np.array([(point.lat().degrees, point.lng().degrees) for point in centres]).T
+        return lat, lon, codes[:, 0]
+
+    def _cells(self, codes: Codes) -> Iterator[s2sphere.CellId]:
+        return map(s2sphere.CellId.from_token, map(self._grid.token, codes.ravel().tolist()))
+
+
+class UntunedBeams(UntunedLoop):
+    """That loop doing our work: as many beams after each digit, and their median for an answer."""
+
+    def __init__(self, model: ModelFolder, threads: int | None, width: int) -> None:
+        super().__init__(model, threads)
+        self._widths = Width(width).by_step(self._grid.steps)
+
+    def _locate(self, memory: Any, mask: Any, hidden: Any) -> tuple[Floats, Floats, Codes]:
+        rows = np.arange(len(memory))[:, None]
+        codes, totals = np.full(rows.shape, START), np.zeros(rows.shape, np.float32)
+        for digit_mask, width in zip(self._digit_masks, self._widths, strict=True):
+            inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
+            logits, hidden = self._step.run(None, inputs)
+            scores = (totals[:, :, None] + _log_softmax(logits + digit_mask)).reshape(len(rows), -1)
+            choice = np.argsort(-scores)[:, :width]
+            beam, digit = np.divmod(choice, 16)
+            codes, totals = codes[rows, beam] * 16 + digit, scores[rows, choice]
+            hidden = hidden[rows, beam]
+        points = (cell.to_point() for cell in self._cells(codes))
+        xyz = EARTH_RADIUS_M * np.array([(point[0], point[1], point[2]) for point in points])
+        weights = np.exp(_log_softmax(totals), dtype=float)
+        median = geometric_median(xyz.reshape(*codes.shape, 3), weights, _BLENDED_M)
+        return *to_latlon(median), codes[:, 0]
+
+
+def _log_softmax(logits: Any) -> Any:
+    shifted = logits - logits.max(-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))

@@ -12,7 +12,7 @@ import numpy as np
 
 from hagm_bench.caches import forget_texts
 from hagm_bench.machine import peak_mb
-from hagm_bench.speed.untuned import UntunedLoop
+from hagm_bench.speed.untuned import UntunedBeams, UntunedLoop
 from hagm_sdk import Geocoder
 from hagm_sdk.errors import HagmError, require
 from hagm_sdk.folder.files import TOKENIZER
@@ -24,7 +24,8 @@ from hagm_sdk.network.search import Network
 from hagm_sdk.network.tokenizer import Tokenizer
 from hagm_sdk.text.normalize import normalize_batch
 
-EAGER_CPU, EAGER_GPU, UNTUNED = "pytorch-cpu", "pytorch-cuda", "untuned-onnx"
+EAGER_CPU, EAGER_GPU = "pytorch-cpu", "pytorch-cuda"
+UNTUNED, UNTUNED_BEAMS = "untuned-onnx", "untuned-beams"
 ALONE, DEFAULTS = "no-book", "defaults"
 _BATCH_SIZES = (16, 256)
 """A batch of all the texts is measured too."""
@@ -73,6 +74,8 @@ def open_contender(task: Task) -> Locate:
     """Load what a task names."""
     if task.backend == UNTUNED:
         return UntunedLoop(ModelFolder.open(task.model), task.threads)
+    if task.backend == UNTUNED_BEAMS:
+        return UntunedBeams(ModelFolder.open(task.model), task.threads, task.beam_width)
     if task.backend in (ALONE, DEFAULTS):
         options: Any = {} if task.backend == DEFAULTS else {"backend": "cpu", "address_book": False}
         geocoder = Geocoder(task.model, device=task.device, threads=task.threads, **options)
