@@ -56,7 +56,7 @@ def _rows(file: osmium.io.File, keys: list[str], scratch: Path) -> Generator[tup
     """A shop with an address is two rows, as its door may be in the file nowhere else."""
     factory = osmium.geom.WKBFactory()
     for item in _items(file, scratch):
-        tags = dict(item.tags)
+        tags = dict(islice(item.tags, len(item.tags)))  # Running past the end is slow, in C++.
         if _NUMBER not in tags and not _is_place(tags):
             continue
         label, shape = _label(item), _shape(item, factory)
