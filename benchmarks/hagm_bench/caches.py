@@ -10,5 +10,5 @@ def forget_texts() -> None:
     """Empty what this process has cached of cells, words, streets and crossings."""
     cells.anchors.cache_clear()
     for thing in gc.get_objects():
-        if type(thing) is Memo:
+        if issubclass(type(thing), Memo):
             thing.clear()

@@ -20,13 +20,15 @@ _MOTHER_CITY = 3
 _FAMOUS = 300_000
 """The name of a town this large is taken for it even with other words after it."""
 
+Circles = Sequence[tuple[Point, float]]
+
 
 class Locality(NamedTuple):
     """Some tokens, and the place that they name."""
 
     start: int
     stop: int
-    circles: Sequence[tuple[Point, float]]
+    circles: Circles
     """Its centre and reach, or those of each namesake. A place of elsewhere has none."""
     area: int = -1
     """Its number in the book, if it has one."""
@@ -41,7 +43,7 @@ class Locality(NamedTuple):
 
     def remoteness(self, point: Point) -> float:
         """How many times its reach a point lies from it."""
-        return min(math.dist(centre, point) / (reach + 200) for centre, reach in self.circles)
+        return min([math.dist(centre, point) / (reach + 200) for centre, reach in self.circles])
 
 
 def longest(found: list[Locality]) -> list[Locality]:
@@ -57,8 +59,10 @@ def longest(found: list[Locality]) -> list[Locality]:
 def towns_in(tokens: Tokens, ends: set[int]) -> Iterator[tuple[int, int, tuple[int, ...]]]:
     """Within a run of characters, a name counts only at a seam, or if a town's ending follows."""
     words, phrases = tokens.words, towns().phrases
+    character = False
     for start, word in enumerate(words):
-        if start and start not in ends and is_character(word) and is_character(words[start - 1]):
+        after_one, character = character, is_character(word)
+        if after_one and character and start not in ends:
             after_a_door = start > 1 and is_number(words[start - 2])
             if not after_a_door and TOWN_ENDINGS.isdisjoint(words[start + 2 : start + 4]):
                 continue
@@ -84,7 +88,7 @@ class Localities:
 
     def __init__(self, book: AddressBook) -> None:
         self._book = book
-        self._areas, self._towns = Memo(self._area), Memo(self._near_and_all)
+        self._areas, self._towns = Memo(self._area), Memo(self._town)
 
     def own(self, tokens: Tokens) -> list[Locality]:
         """The book's localities that a text names."""
@@ -101,16 +105,16 @@ class Localities:
     def with_towns(self, tokens: Tokens, own: list[Locality]) -> list[Locality]:
         """Those, and the towns of the gazetteer."""
         found = towns_in(tokens, {locality.stop for locality in own})
-        named = [as_locality(start, stop, *self._towns[ids]) for start, stop, ids in found]
+        named = [Locality(start, stop, *self._towns[ids]) for start, stop, ids in found]
         return longest(own + named) if named else own
 
-    def _area(self, area: int) -> tuple[list[tuple[Point, float]], int, bool]:
+    def _area(self, area: int) -> tuple[Circles, int, bool]:
         name, (centre, reach_m, _) = self._book.area_names[area], self._book.area_extents[area]
         return [(centre, reach_m)], area, not any(map(str.isdigit, name)) and len(name.encode()) > 2
 
-    def _near_and_all(self, numbers: tuple[int, ...]) -> tuple[list[Town], list[Town]]:
+    def _town(self, numbers: tuple[int, ...]) -> tuple[Circles, int, bool, bool]:
         named = towns().take(list(numbers))
-        return list(filter(self._holds_doors, named)), named
+        return as_locality(0, 0, list(filter(self._holds_doors, named)), named)[2:]
 
     def _holds_doors(self, town: Town) -> bool:
         centre, extent_m = self._book.bounds

@@ -20,8 +20,10 @@ _EDGE_M = 250.0
 """A street ends at the edge of the table's area if there is no door this far around its sequel."""
 
 
-def door_numbers(tokens: Tokens, mention: Mention, localities: list[Locality]) -> list[int]:
-    """The numbers nearest to a name, less those within a postcode, a fraction or a path."""
+def door_numbers(
+    tokens: Tokens, numbers: list[int], mention: Mention, localities: list[Locality]
+) -> list[int]:
+    """The `numbers` nearest to a name, less those within a postcode, a fraction or a path."""
     words, joints = tokens
 
     def is_free(at: int) -> bool:
@@ -39,9 +41,10 @@ def door_numbers(tokens: Tokens, mention: Mention, localities: list[Locality]) -
                 return "," in joints[at]  # The 8 of "Paris 8" is a district.
         return True
 
-    numbers = [at for at, word in enumerate(words) if is_number(word) and is_free(at)]
-    numbers.sort(key=lambda at: min(abs(at - mention.start), abs(at + 1 - mention.stop)))
-    return numbers[:_MOST_NUMBERS]
+    free = list(filter(is_free, numbers))
+    if len(free) > 1:
+        free.sort(key=lambda at: min(abs(at - mention.start), abs(at + 1 - mention.stop)))
+    return free[:_MOST_NUMBERS]
 
 
 def _runs_on(number: str, following: str) -> bool:

@@ -15,7 +15,7 @@ from hagm_sdk.book.fast_lane import (
     FastLane,
     well_placed,
 )
-from hagm_sdk.book.hints import Hints
+from hagm_sdk.book.hints import HintedNames
 from hagm_sdk.book.localities import Localities
 from hagm_sdk.book.names import Mention
 from hagm_sdk.book.numbers import door_numbers, leaves_the_area, number_evidence
@@ -41,23 +41,20 @@ class Reader:
     def __init__(self, book: AddressBook) -> None:
         self.book, self.localities = book, Localities(book)
         self.fast_lane = FastLane(book, self.localities)
+        self.hinted = HintedNames(book.names)
 
     def read(self, text: str, near: Point | None = None, inside: Inside | None = None) -> "Text":
         """A text, ready to give its readings. Namesakes `near` or `inside` come first."""
-        return Text(self.book, self.localities, text, near, inside)
+        return Text(self, text, near, inside)
 
 
 class Text:
     """One text, as one book reads it. `readings` grows from the plain ones to the far-fetched."""
 
     def __init__(
-        self,
-        book: AddressBook,
-        localities: Localities,
-        text: str,
-        near: Point | None,
-        inside: Inside | None,
+        self, reader: Reader, text: str, near: Point | None, inside: Inside | None
     ) -> None:
+        book, localities, self._hinted = reader.book, reader.localities, reader.hinted
         self._book, self.normalized, self.near, self._inside = book, text, near, inside
         self.tokens = tokens = respelt(text)
         self._lean = book.free_text and is_character(tokens.words[0])
@@ -72,6 +69,9 @@ class Text:
             self.localities = localities.with_towns(tokens, self.localities)
         self._weigh = Scales(book, tokens, self.localities).reading
         self._mentions = _outermost(self._mentions)[: _MOST_MENTIONS // (1 + self._lean)]
+        self._numbers = [at for at, word in enumerate(tokens.words) if is_number(word)]
+        self._lower = 0
+        """The numbers that follow a lane's to a listed door, such as the 4 and the 1 of 2-4-1."""
         self.readings = [*self._doors(self._mentions), *self._crossings(self._mentions)]
 
     def plain(self) -> Reading | None:
@@ -101,7 +101,7 @@ class Text:
         if not explained and not self._lean:
             aside = sum(place.used for place in self.localities if place.area >= 0)
             known = {(mention.name, mention.start) for mention in spelt}
-            hinted = Hints(book.names, self.tokens.words, aside).mentions()
+            hinted = self._hinted.of(self.tokens.words, aside)
             # A name that is spelt out, and has the door, is no typo for another.
             listed = reduce(or_, (r.used for r in self.readings if "exact" in r.evidence), 0)
             hinted = [m for m in hinted if (m.name, m.start) not in known and m.used & ~listed]
@@ -143,10 +143,12 @@ class Text:
     def _streets(self, mention: Mention) -> list[int]:
         """The streets of a name. Of many, those that suit the text's localities best."""
         streets = self._book.streets_named[mention.name]
+        if len(streets) == 1:
+            return streets
         named = [
             place for place in self.localities if place.circles and not place.used & mention.used
         ]
-        if len(streets) > 1 and named:
+        if streets and named:
             areas = {place.area for place in named}
             shared = [len(areas.intersection(self._book.areas_of[street])) for street in streets]
             most = max(shared)
@@ -165,13 +167,21 @@ class Text:
 
     def _doors(self, mentions: list[Mention]) -> Iterator[Reading]:
         for mention in mentions:
-            numbers = door_numbers(self.tokens, mention, self.localities)
+            if self._lean and mention.stop not in self._numbers:
+                continue
+            numbers = door_numbers(self.tokens, self._numbers, mention, self.localities)
             numbers = [at for at in numbers if at == mention.stop] if self._lean else numbers
+            if not numbers:
+                continue
             ahead = Tokens(self.tokens.words[: mention.start], self.tokens.joints)
-            for street, at in product(self._streets(mention) if numbers else (), numbers):
+            for street, at in product(self._streets(mention), numbers):
+                if self._lower >> at & 1:
+                    continue
                 tokens = ahead if at < mention.start else self.tokens
                 for path in paths(self._book.ways, street, tokens, at):
-                    yield self._door(mention, street, at, path)
+                    yield (reading := self._door(mention, street, at, path))
+                    if path.levels and path.spot.source is Source.EXACT and reading.undoubted:
+                        self._lower |= span(at + 1, path.stop)
 
     def _door(self, mention: Mention, street: int, at: int, path: Path) -> Reading:
         book, spot, label = self._book, path.spot, ""
@@ -204,7 +214,7 @@ class Text:
     ) -> Iterator[Reading]:
         book, (words, joints) = self._book, self.tokens
         for pair in combinations(mentions[: _MOST_MENTIONS + 2], 2):
-            one, other = sorted(pair, key=lambda mention: mention.start)
+            one, other = pair if pair[0].start <= pair[1].start else pair[::-1]
             if one.stop > other.start or one.name == other.name or other.start - one.stop > 4:
                 continue
             if known and one in known and other in known:

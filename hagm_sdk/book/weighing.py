@@ -24,7 +24,7 @@ _OF_THE_BOOK = {"exact", "interpolated", "street", "past_the_end", "lost", "new_
 _OTHER_TOWN = 2.0
 """In reaches of a town. Postal towns overlap, so a street just outside one may still bear it."""
 _SHORT_NAME = 5
-_RARE = 0.6
+RARE = 0.6
 """A weight above those of street types and linking words."""
 _MOST_LEFT = 3
 """Further words left over say no more."""
@@ -98,7 +98,7 @@ class Scales:
                 left &= ~its_tokens
                 remoteness = self._weigh_locality(place, spot, street, evidence)
                 towns += [remoteness] * place.town
-        if street >= 0 and min(towns, default=0) > _OTHER_TOWN:
+        if street >= 0 and towns and min(towns) > _OTHER_TOWN:
             evidence["other_town"] = 1
         if street >= 0:
             evidence["size"] = math.log1p(self.book.ways.doors.size(street)) / 4
@@ -123,7 +123,7 @@ class Scales:
         if mention.slips < 1:
             return True
         letters = sum(map(len, self.tokens.words[mention.start : mention.stop]))
-        return letters > _SHORT_NAME and mention.rarest_missing < _RARE
+        return letters > _SHORT_NAME and mention.rarest_missing < RARE
 
     def _weigh_locality(
         self, place: Locality, spot: Spot, street: int, evidence: Evidence

@@ -212,3 +212,9 @@ def test_a_box_gives_the_part_of_a_long_street_that_lies_in_it(reader):
 def test_near_must_be_a_point(reader, near):
     with pytest.raises(ConfigError):
         reader.geocode("6 Main St", near=near)
+
+
+def test_the_lower_numbers_of_a_listed_door_start_no_reading_of_their_own(reader):
+    readings = reader.readings("湯川1-5-3 青葉ハイツ")
+    doors = {place.matched for place, _ in readings if place.source == "exact"}
+    assert doors == {"北湖区湯川一丁目5番3号"}
