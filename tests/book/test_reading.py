@@ -5,9 +5,11 @@ from towns import ALL, TOWNS
 
 from hagm_export import export
 from hagm_sdk import Geocoder
+from hagm_sdk.book.reader import Reader
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.geometry.sphere import distance_m
 from hagm_sdk.synthetic import write_rows
+from hagm_sdk.text.normalize import normalize
 from hagm_train import Settings, train
 
 
@@ -215,6 +217,7 @@ def test_near_must_be_a_point(reader, near):
 
 
 def test_the_lower_numbers_of_a_listed_door_start_no_reading_of_their_own(reader):
-    readings = reader.readings("湯川1-5-3 青葉ハイツ")
-    doors = {place.matched for place, _ in readings if place.source == "exact"}
-    assert doors == {"北湖区湯川一丁目5番3号"}
+    readings = Reader(reader.book).read(normalize("北湖区湯川1-5-3 青葉ハイツ")).readings
+    doors = [reader.book.shown(r.spot.row) for r in readings if "exact" in r.evidence]
+    assert doors == ["北湖区湯川一丁目5番3号"]
+    assert not any("after_number" in reading.evidence for reading in readings)
