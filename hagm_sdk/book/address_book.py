@@ -32,6 +32,7 @@ from hagm_sdk.book.structure import Address
 from hagm_sdk.book.ways import Extents, Ways
 from hagm_sdk.geometry.sphere import Point
 from hagm_sdk.text.characters import Folding
+from hagm_sdk.text.tokens import respelt
 
 
 class AddressBook:
@@ -96,6 +97,11 @@ class AddressBook:
     def size(self) -> int:
         """How many addresses it holds."""
         return len(self.points) - len(self.gone_rows)
+
+    def area_named(self, name: str) -> int | None:
+        """The number of a locality."""
+        found = self.area_phrases.values(respelt(name).words)
+        return next((area for area in found if self.area_names[area] == name), None)
 
     def rows(self) -> Integers:
         """Those that it holds."""

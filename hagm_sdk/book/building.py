@@ -1,7 +1,7 @@
 """Making the columns of a book, or those of a patch to one."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -71,7 +71,9 @@ def build_layer(
     if not bare:
         columns |= nested(
             completions=build_entries(places, layout, members, ids, first_way, old),
-            romanized=Romanized.build(new.addresses, base.romanized if base else None),
+            romanized=Romanized.build(
+                new.addresses, partial(_has, base), len(base.romanized) if base else 0
+            ),
         )
     centre, extent_m = base.bounds if base else (xyz.sum(0) / max(len(xyz), 1), 0)
     free_text = base.free_text if base else 2 * len(described) > len(places)
@@ -82,6 +84,12 @@ def build_layer(
         "gone_rows": np.empty(0, np.int32),
         "gone_ways": np.empty(0, np.int32),
     }
+
+
+def _has(base: AddressBook | None, name: str, role: Role) -> bool:
+    if not base or role is Role.OTHER:
+        return False
+    return (base.names.find if role is Role.STREET else base.area_named)(name) is not None
 
 
 def _numbered(
@@ -145,12 +153,7 @@ def _areas(places: Places, layout: Layout, base: AddressBook | None) -> Columns:
     of_rows = Groups(area_of, list(map(len, wide))).take(codes)
     members = Groups.by(of_rows.members, members=of_rows.owners)
 
-    def known(name: str) -> int | None:
-        assert base
-        found = base.area_phrases.values(respelt(name).words)
-        return next((area for area in found if base.area_names[area] == name), None)
-
-    ids, new = _numbered(names, known if base else None, len(base.area_names) if base else 0)
+    ids, new = _numbered(names, base and base.area_named, len(base.area_names) if base else 0)
     id_of, streets = dict(zip(names, ids.tolist(), strict=True)), layout.streets
     firsts = combined(streets.owners, codes[streets.members])[1]
     by_street = Groups.by(

@@ -74,11 +74,12 @@ def _blanked(shape: Address) -> tuple[tuple[Part, ...], str]:
     """The parts of a form, and the suffix if that is among them."""
     kept: list[Part] = []
     suffix = ""
-    for part in shape.parts:
+    for at, part in enumerate(shape.parts):
         if part.role is Role.DOOR and part.text != BLANK:
             part = Part(Role.DOOR, part.joint, BLANK)
         elif part.role is Role.SUFFIX:
-            if kept[-1].role is Role.DOOR and re.fullmatch(PLAIN_SUFFIX, part.joint + part.text):
+            found = re.match(PLAIN_SUFFIX, "".join(p.joint + p.text for p in shape.parts[at:]))
+            if kept[-1].role is Role.DOOR and found and found[0] == part.joint + part.text:
                 continue
             suffix = shape.suffix
         kept.append(part)

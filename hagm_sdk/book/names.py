@@ -84,7 +84,7 @@ class StreetNames:
         self._common = max(3, _COMMON_SHARE * len(self.texts))
 
     @staticmethod
-    def build(names: Sequence[str], base: "StreetNames | None") -> Columns:
+    def build(names: Sequence[str], base: "StreetNames | None" = None) -> Columns:
         """The columns of some names, which follow those of `base`."""
         first, first_word = (len(base.texts), len(base._words)) if base else (0, 0)
         tokens = [respelt(name).words for name in tracked(names, "Indexing names")]

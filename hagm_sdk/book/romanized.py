@@ -1,7 +1,7 @@
 """Chinese addresses in Latin letters, spelt in Han again by the sounds of the table's names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, islice, product
 
 import numpy as np
@@ -55,17 +55,16 @@ class Romanized:
         self._by_sound = Memo(look_up(group(columns, "sounds")))
 
     @staticmethod
-    def build(addresses: Addresses, base: "Romanized | None") -> Columns:
-        """The columns of the localities, streets and other names of some addresses."""
+    def build(addresses: Addresses, known: Callable[[str, Role], bool], first: int) -> Columns:
+        """The columns of some addresses' localities, streets and other names, but the `known`."""
         shapes = addresses.shapes
         parts = {p.text: p.role for shape in shapes for p in shape.parts if p.role in _ROLES}
         parts |= {shape.street: Role.STREET for shape in shapes if shape.street}
         names = [n for n in parts if is_han(n) and n.isalpha() and len(n) <= _LONGEST_NAME]
+        names = [name for name in names if not known(name, parts[name])]
 
         def filed() -> Iterator[tuple[str, int]]:
-            for at, name in enumerate(
-                tracked(names, "Romanizing"), len(base._names) if base else 0
-            ):
+            for at, name in enumerate(tracked(names, "Romanizing"), first):
                 yield "".join(sounds := _sounds(name)), at
                 if parts[name] is Role.AREA and name[-1] in AREA_ENDINGS:
                     yield "".join(sounds[:-1]), at
@@ -74,8 +73,8 @@ class Romanized:
         columns = nested(names=Strings.build(names), sounds=Index.build(filed()))
         return columns | {"roles": np.frombuffer(roles, np.uint8)}
 
-    def __bool__(self) -> bool:
-        return len(self._names) > 0
+    def __len__(self) -> int:
+        return len(self._names)
 
     def spellings(self, text: str) -> list[str]:
         """The Han texts that a normalized Latin one may stand for, if it names a known place."""

@@ -2,6 +2,8 @@
 
 MOST_COLUMNS = 20_000
 """More than a worksheet holds."""
+MOST_PLACES = 50_000_000
+"""Rows of a table that is read whole, to train on or to add."""
 LONGEST_LINE = 1 << 22
 """Bytes in a line of CSV."""
 LARGEST_DOCUMENT = 1 << 30

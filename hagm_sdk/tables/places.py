@@ -12,6 +12,7 @@ from hagm_sdk.errors import TableError
 from hagm_sdk.geometry.sphere import Floats, within
 from hagm_sdk.tables.addresses import announce, find_addresses
 from hagm_sdk.tables.columns import Columns, kept_columns, listed
+from hagm_sdk.tables.limits import MOST_PLACES
 from hagm_sdk.tables.points import Points
 from hagm_sdk.tables.reader import open_table
 from hagm_sdk.tables.registers import OPEN_STREET_MAP, recognize
@@ -65,6 +66,7 @@ def read_places(path: str | Path, columns: Columns = _UNSAID, crs: str | None = 
         public = recognize(table.names) is OPEN_STREET_MAP and not columns.text
         keep = kept_columns(table.names, columns)
         kept: dict[str, list[str]] = {name: [] for name in keep}
+        _check_size(table.size if table.schema and not columns.bbox else 0)  # It is exact there.
         for chunk in table.chunks:
             faults |= {chunk.lines[row]: fault for row, fault in chunk.faults.items()}
             sound += len(chunk.lines) - len(chunk.faults)
@@ -73,6 +75,7 @@ def read_places(path: str | Path, columns: Columns = _UNSAID, crs: str | None = 
                 rows = np.flatnonzero(points.may_be_within(columns.bbox, pairs))
                 chunk, pairs = chunk.take(rows.tolist()), pairs[:, rows]
             texts += addresses.read(chunk)
+            _check_size(len(texts))
             numbers.append(pairs)
             lines.append(np.fromiter(chunk.lines, np.int64))
             for name, position in keep.items():
@@ -101,6 +104,14 @@ def read_texts(path: str | Path, columns: Columns = _UNSAID) -> list[str]:
         texts = [text for chunk in table.chunks for text in addresses.read(chunk)]
     announce(path, table, addresses)
     return texts
+
+
+def _check_size(rows: int) -> None:
+    if rows > MOST_PLACES:
+        raise TableError(
+            f"The table has over {MOST_PLACES:,} rows, the limit for one model. "
+            "Take a region of it with --bbox"
+        )
 
 
 def _check_faults(faults: dict[int, str], sound: int) -> None:

@@ -75,7 +75,7 @@ def test_of_two_numbers_the_one_that_follows_the_ground_is_the_door():
         for k, name in enumerate(NAMES)
         for n in range(1, 31)
     ]
-    assert [address.number for address in places_of(rows).addresses[:30]] == [*range(1, 31)]
+    assert places_of(rows).addresses.numbers[:30].tolist() == [*range(1, 31)]
 
 
 def test_a_letter_is_a_suffix_only_beside_its_plain_door():

@@ -92,3 +92,9 @@ JAPANESE = [
 ]
 
 ALL = ENGLISH + MAIN_STREETS + CHINESE + RUSSIAN + GERMAN + SPANISH + POLISH + FRENCH + JAPANESE
+
+
+def patch_every_book(monkeypatch):
+    monkeypatch.setattr("hagm_sdk.book.editing._PATCHED_ROWS", 1)
+    monkeypatch.setattr("hagm_sdk.book.editing._ERASED_IN_PLACE_ROWS", 1)
+    monkeypatch.setattr("hagm_sdk.book.patching._LARGEST_SHARE", 2)

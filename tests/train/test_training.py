@@ -30,18 +30,24 @@ def test_the_model_learns_the_town(run_dir, town_csv):
     assert {path.suffix for path in run_dir.iterdir()} == {".json", ".parquet", ".safetensors"}
 
 
-def test_a_resumed_training_ends_as_an_unbroken_one(hamlet, tmp_path, monkeypatch):
+@pytest.mark.parametrize("country", [False, True])
+def test_a_resumed_training_ends_as_an_unbroken_one(hamlet, tmp_path, monkeypatch, country):
+    if country:
+        monkeypatch.setattr("hagm_train.settings._COUNTRY_ROWS", 0)
     settings = Settings(epochs=2, seed=3)
-    unbroken = train(hamlet, tmp_path / "unbroken", settings)
-    train_epoch, trained = fit.Fit._train_epoch, []
+    loss_of, steps, fatal = fit.loss_of, [], []
 
-    def killed_once(self, epoch, bar):
-        trained.append(epoch)
-        if trained == [0, 1]:
+    def killed_once(*arguments):
+        steps.append(None)
+        if len(steps) in fatal:
             raise KeyboardInterrupt
-        train_epoch(self, epoch, bar)
+        return loss_of(*arguments)
 
-    monkeypatch.setattr(fit.Fit, "_train_epoch", killed_once)
+    monkeypatch.setattr(fit, "loss_of", killed_once)
+    unbroken = train(hamlet, tmp_path / "unbroken", settings)
+    whole = len(steps)
+    fatal.append(whole * 7 // 4)  # In the middle of the last epoch.
+    monkeypatch.setattr(fit, "_CHECKPOINT_EVERY_S", 0)
     out = tmp_path / "run"
     with pytest.raises(KeyboardInterrupt):
         train(hamlet, out, settings)
@@ -52,11 +58,32 @@ def test_a_resumed_training_ends_as_an_unbroken_one(hamlet, tmp_path, monkeypatc
         train(hamlet, out, Settings(epochs=2, seed=4), resume=True)
     resumed = train(hamlet, out, settings, resume=True)
 
-    assert trained == [0, 1, 1]
+    assert len(steps) == 2 * whole + 1
     assert resumed.description.history == unbroken.description.history
     for name, weight in resumed.model.state_dict().items():
         assert torch.equal(weight, unbroken.model.state_dict()[name]), name
     assert sorted(path.name for path in tmp_path.iterdir()) == ["run", "unbroken"]
+
+
+def test_a_country_is_learnt_from_a_sample_and_its_book_has_every_row(
+    town, town_csv, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("hagm_train.settings._COUNTRY_ROWS", 0)
+    monkeypatch.setattr("hagm_train.data.sample.MOST_STUDIED", len(town) // 2)
+    monkeypatch.setattr("hagm_train.data.parts._MOST_PARTS", 0)
+    monkeypatch.setattr("hagm_train.data.parts._FEWEST_PAIRS", 5)
+    run = train(town_csv, tmp_path / "run", Settings(epochs=8))
+    embedding = run.model.encoder.embedding
+    assert embedding.vectors.sparse
+    assert np.count_nonzero(embedding.pairs[:, 1]) == 5
+    assert len(run.places) == len(town)
+    assert evaluate_run(town_csv, run).scores["all"].metrics.median_m < 20
+
+
+def test_a_table_past_the_limit_is_refused(town_csv, tmp_path, monkeypatch):
+    monkeypatch.setattr("hagm_sdk.tables.places.MOST_PLACES", 100)
+    with pytest.raises(TableError, match="over 100 rows"):
+        train(town_csv, tmp_path / "run")
 
 
 @pytest.mark.parametrize(("lat", "lon"), [(-16.8, 179.998), (10.0, 44.998)])
