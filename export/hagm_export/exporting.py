@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hagm_export.calibration import calibrate
 from hagm_export.graphs import write_graphs
+from hagm_export.slimming import slimmed
 from hagm_sdk.book.cleaning import clean_again
 from hagm_sdk.book.editing import book_lock
 from hagm_sdk.book.places import Places
@@ -78,7 +79,8 @@ def export(
     check_vacant(out, files.MANIFEST, overwrite, _MODEL_FILES)
     trained = Run.open(run)
     _edits_to_keep(out, trained, address_book)
-    description, model = trained.description, trained.model  # This refuses a baseline.
+    trained = slimmed(trained)  # This refuses a baseline.
+    description, model = trained.description, trained.model
     with ExitStack() as until_published, writing_folder(out) as folder:
         write_graphs(trained, folder, int8)
         shutil.copyfile(trained.path / files.TOKENIZER, folder / files.TOKENIZER)

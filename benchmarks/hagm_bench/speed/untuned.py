@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,8 @@ class UntunedLoop:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(model.file(TOKENIZER)))
         self._tokenizer.enable_padding(pad_id=manifest.pad_id)
         self._tokenizer.enable_truncation(manifest.window)
-        self._grid, self._fold = manifest.grid, model.folding
+        self._grid, self._fold = replace(manifest.grid, coarse=False), model.folding
+        self._unspelt_bits = 4 * manifest.grid.coarse
         self._digit_masks = np.where(self._grid.valid_digits(), 0, -np.inf).astype(np.float32)
 
     def __call__(self, texts: Sequence[str]) -> tuple[Floats, Floats, Any]:
@@ -52,7 +54,7 @@ class UntunedLoop:
             s2sphere.CellId.from_token(self._grid.token(code)).to_lat_lng() for code in codes
         )
         lat, lon = np.array([(point.lat().degrees, point.lng().degrees) for point in centres]).T
-        return lat, lon, np.array(codes)
+        return lat, lon, np.array(codes) >> self._unspelt_bits
 
     def _spell(self, ids: TokenIds) -> Codes:
         memory, mask, hidden, _ = self._encoder.run(None, {"ids": ids})

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,8 @@ def _network(task: Task) -> Network:
     manifest = model.manifest
     if task.run and task.backend in (EAGER_CPU, EAGER_GPU):
         run = require("hagm_train", "train").Run.open(task.run)
+        on_grid = require("hagm_export.slimming", "train").on_grid
+        run = on_grid(run, replace(run.model.grid, coarse=manifest.grid.coarse), task.beam_width)
         torch = require("torch", "train")
         torch.set_num_threads(task.threads or usable_cores())
         if task.backend == EAGER_GPU:

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hagm_export.slimming import slimmed
 from hagm_sdk.errors import BackendError, ClosedError, ConfigError, FolderError
 from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.folder.sealed import checksum
@@ -28,7 +29,7 @@ def assert_same(found, expected):
 
 @pytest.fixture(scope="module")
 def eager(run_dir):
-    return Run.open(run_dir).network().backend
+    return slimmed(Run.open(run_dir)).network().backend
 
 
 @pytest.fixture
