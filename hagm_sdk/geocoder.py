@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hagm_sdk.answering.answers import Outcome, answer_at
 from hagm_sdk.answering.calibration import Calibration
-from hagm_sdk.answering.candidates import distinct_places, weighed_readings
+from hagm_sdk.answering.candidates import distinct_places, weigh
 from hagm_sdk.answering.presenter import Presenter
 from hagm_sdk.answering.resolver import Resolver
 from hagm_sdk.answering.spellings import resolve_spelt
@@ -163,9 +163,7 @@ class Geocoder:
         point, inside = self._near(near), None if bbox is None else self._presenter.box(bbox)
         if not (normal := normalize(_as_text(text), self._fold)):
             return []
-        [outcome] = resolve_spelt(self._resolver, [normal], [point])
-        readings = weighed_readings(self._resolver, normal, point, inside)
-        places = distinct_places(outcome, readings, inside)
+        places = distinct_places(*weigh(self._resolver, normal, point, inside), inside)
         return [self._presenter.candidate(*place) for place in places[:k]]
 
     def complete(
@@ -187,7 +185,7 @@ class Geocoder:
         """
         self._check_open()
         normal = normalize(_as_text(text), self._fold)
-        weighed = weighed_readings(self._resolver, normal) if normal else []
+        weighed = weigh(self._resolver, normal)[1] if normal else []
         return [(self._presenter.candidate(answer, p), left) for answer, p, left in weighed]
 
     def reverse(self, lat: float, lon: float, *, within_m: float = 1000) -> Result:

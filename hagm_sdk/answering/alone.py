@@ -1,32 +1,77 @@
 """The network's own answers, where there is no book to read a text by."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from hagm_sdk.answering.answers import Answer, Outcome
 from hagm_sdk.answering.calibration import Opinions
+from hagm_sdk.book.columns import Memo
 from hagm_sdk.book.home import Home
 from hagm_sdk.book.phrases import span
+from hagm_sdk.book.towns import towns
+from hagm_sdk.geometry.sphere import Point
 from hagm_sdk.results import Reason, Source
+from hagm_sdk.text.characters import HAN
+from hagm_sdk.text.language import AREA_ENDINGS, TOWN_ENDINGS
 from hagm_sdk.text.tokens import Tokens, is_character, is_number, respelt
 
 _HAN_NAME = 3
 """The usual length of a Chinese street's name."""
+_NO_POINT = 0.0, 0.0, 0.0
+"""Seen from the Earth's centre, only the table's own names are near."""
+_BOX_M = 2000.0
+"""Small beside the reach of a town."""
+
+_LETTERS = rf"[^ \d,&/{HAN}-]{{2}}"
+_HAN_HEAD = re.compile(
+    rf"(?!.*{_LETTERS})([{HAN}]{{2,6}}?[{''.join(sorted(TOWN_ENDINGS))}]|[{HAN}]{{2}})[{HAN}]{{3}}"
+)
+_HAN_SIGN = re.compile(rf"[{''.join(sorted(AREA_ENDINGS))}]|\d(?![\d号])|{_LETTERS}")
+"""Without one of these, a town in a Han text counts only if it leads."""
 
 
-def unaided(
-    texts: Sequence[str], opinions: Opinions, home: Home, knows: Callable[[str], bool]
-) -> Iterator[Outcome]:
-    """The outcome of each text. `knows` says whether a word is in the network's vocabulary."""
-    columns = opinions.points, opinions.radius_m, opinions.doubt, opinions.numbered
-    rows = zip(texts, *(column.tolist() for column in columns), strict=True)
-    for text, point, radius_m, doubt, numbered in rows:
+class Unaided:
+    """Answers by the network. `knows` says whether a word is in its vocabulary."""
+
+    def __init__(self, home: Home, knows: Callable[[str], bool]) -> None:
+        self._home, self._knows = home, knows
+        self._own_heads, self._own_streets = Memo(self._is_own_town), Memo(self._is_own_street)
+
+    def outcomes(self, texts: Sequence[str], opinions: Opinions) -> Iterator[Outcome]:
+        """The outcome of each text."""
+        columns = opinions.points, opinions.radius_m, opinions.doubt, opinions.numbered
+        rows = zip(texts, *[column.tolist() for column in columns], strict=True)
+        for text, point, radius_m, doubt, numbered in rows:
+            if not self.is_plainly_here(text, point) and self.is_elsewhere(text, point):
+                yield Reason.OTHER_PLACE
+            elif doubt > 0:
+                yield Reason.UNKNOWN_PLACE if numbered else Reason.NOT_AN_ADDRESS
+            else:
+                yield Answer(point, Source.MODEL, radius_m)
+
+    def is_elsewhere(self, text: str, point: Point) -> bool:
+        """Whether a text names another town than that of the network's answer."""
         tokens = respelt(text)
-        if home.is_elsewhere(tokens, home.localities(tokens, point), _street(tokens, knows)):
-            yield Reason.OTHER_PLACE
-        elif doubt > 0:
-            yield Reason.UNKNOWN_PLACE if numbered else Reason.NOT_AN_ADDRESS
-        else:
-            yield Answer(point, Source.MODEL, radius_m)
+        named = self._home.localities(tokens, point)
+        return self._home.is_elsewhere(tokens, named, _street(tokens, self._knows))
+
+    def is_plainly_here(self, text: str, point: Point) -> bool:
+        """Spares most texts `is_elsewhere`, by a part that many share: their town or street."""
+        if not is_character(text[0]):
+            number, _, rest = text.partition(" ")
+            box = point[0] // _BOX_M, point[1] // _BOX_M, point[2] // _BOX_M
+            return number.isdecimal() and self._own_streets[rest, box]
+        if (head := _HAN_HEAD.match(text)) and self._own_heads[head[1]]:
+            return True
+        return not (_HAN_SIGN.search(text) or towns().phrases.starts(text[:2]))
+
+    def _is_own_town(self, head: str) -> bool:
+        named = self._home.localities(respelt(head), _NO_POINT)
+        return bool(named) and all(place.circles and place.town for place in named)
+
+    def _is_own_street(self, key: tuple[str, Point]) -> bool:
+        after_the_number, box = key
+        return not self.is_elsewhere(f"1 {after_the_number}", [(s + 0.5) * _BOX_M for s in box])
 
 
 def _street(tokens: Tokens, knows: Callable[[str], bool]) -> int:

@@ -19,7 +19,7 @@ from hagm_sdk.network.search import Guesses
 from hagm_sdk.text.characters import HAN
 
 SMALLEST_RADIUS_M = 3.0
-_LARGEST_RADIUS_M = 2e7
+_LARGEST_LOG_RADIUS = math.log(2e7)
 _USUAL_LOG_SPREAD = -2.5
 """About a twelfth of the table's extent."""
 _HOUSE_NUMBER = re.compile(rf"\d(?:[号栋幢番]|$)|^[^{HAN}]*(?<!\w)\d{{1,4}}(?!\d|[a-z]{{2}})")
@@ -49,19 +49,27 @@ class Opinions(NamedTuple):
         return Opinions(*(column[texts] for column in self))
 
 
-def network_signs(guesses: Guesses, texts: Sequence[str]) -> dict[str, Floats]:
+def network_signs(guesses: Guesses, texts: Sequence[str]) -> dict[str, Any]:
     """The numbers that the radius of the network's answer follows, and its doubt.
 
+    Each is a column, or for one text a plain number, which is far quicker to work with.
     Vague text has a wide spread by right. A numbered address has one only on an unknown street.
     """
-    doubt, log_spread = guesses.beams.signals.T.astype(float)
-    numbered = np.array([_HOUSE_NUMBER.search(text) is not None for text in texts], dtype=float)
+    _, log_probs, signals = guesses.beams
+    found = [_HOUSE_NUMBER.search(text) is not None for text in texts]
+    columns: Sequence[Any]
+    if len(texts) == 1:
+        columns = *signals[0].tolist(), log_probs.item(0), guesses.scatter_m.item(), *found
+    else:
+        columns = list(np.array([*signals.T, log_probs[:, 0], guesses.scatter_m, found]))
+    doubt, log_spread, log_prob, scatter_m, numbered = columns
+    wide = log_spread > _USUAL_LOG_SPREAD
     return {
         "log_spread": log_spread,
-        "surprise": -guesses.beams.log_probs[:, 0].astype(float),
-        "log_scatter": np.log1p(guesses.scatter_m()),
-        "unnumbered": 1 - numbered,
-        "doubt": doubt + 2 * numbered * np.maximum(log_spread - _USUAL_LOG_SPREAD, 0),
+        "surprise": -log_prob,
+        "log_scatter": np.log1p(scatter_m),
+        "unnumbered": 1.0 - numbered,
+        "doubt": doubt + 2 * numbered * wide * (log_spread - _USUAL_LOG_SPREAD),
     }
 
 
@@ -93,22 +101,12 @@ class Calibration:
     def opinions(self, guesses: Guesses, texts: Sequence[str]) -> Opinions:
         """The network's answers, with their radii."""
         signs, (constant, slopes) = network_signs(guesses, texts), self.radii["model"]
-        log_radius = sum(
-            (slope * signs[name] for name, slope in slopes.items()), np.full(len(texts), constant)
-        )
-        radius_m = np.maximum(
-            np.exp(np.minimum(log_radius, math.log(_LARGEST_RADIUS_M))), SMALLEST_RADIUS_M
-        )
+        log_radius = sum([slopes.get(name, 0) * sign for name, sign in signs.items()], constant)
         doubt, numbered = signs["doubt"] - self.doubt_limit, 1 - signs["unnumbered"]
-        return Opinions(
-            guesses.points,
-            guesses.cells,
-            guesses.weights,
-            radius_m,
-            doubt,
-            signs["surprise"],
-            numbered,
-        )
+        columns = np.array([log_radius, doubt, signs["surprise"], numbered]).reshape(4, -1)
+        radius_m = np.exp(np.minimum(columns[0], _LARGEST_LOG_RADIUS))
+        radius_m = np.maximum(radius_m, SMALLEST_RADIUS_M)
+        return Opinions(guesses.points, guesses.cells, guesses.weights, radius_m, *columns[1:])
 
     def to_json(self) -> dict[str, Any]:
         """The form that the manifest holds."""

@@ -8,9 +8,10 @@ import numpy as np
 from hagm_sdk.answering.answers import Answer, Outcome, answer_at
 from hagm_sdk.answering.field import MODEL
 from hagm_sdk.answering.resolver import Resolver
-from hagm_sdk.answering.spellings import spellings
-from hagm_sdk.answering.verdicts import rank
+from hagm_sdk.answering.spellings import one_of, resolve_spelt, spellings
+from hagm_sdk.answering.verdicts import Ranking, rank
 from hagm_sdk.book.address_book import AddressBook
+from hagm_sdk.book.reader import Text
 from hagm_sdk.book.weighing import Reading
 from hagm_sdk.geometry.sphere import Inside, Point, length
 from hagm_sdk.network.backends.base import WIDEST
@@ -49,29 +50,44 @@ def _confined(book: AddressBook, reading: Reading, inside: Inside) -> Reading:
     return reading._replace(spot=spot)
 
 
-def weighed_readings(
+def weigh(
     resolver: Resolver, text: str, near: Point | None = None, inside: Inside | None = None
-) -> list[Weighed]:
-    """Every reading of a normalized text, likeliest first. With no book, they are the beams."""
+) -> tuple[Outcome, list[Weighed]]:
+    """A normalized text's outcome, and its readings, likeliest first: with no book, the beams."""
     if resolver.reader is None or not resolver.whole_table:
-        return _beams(resolver, text)
-    texts = spellings(resolver, text)
+        return resolve_spelt(resolver, [text], [near])[0], _beams(resolver, text)
+    heard = [_of_one_spelling(resolver, spelt, near, inside) for spelt in spellings(resolver, text)]
     found = [
-        weighed._replace(probability=weighed.probability / len(texts))
-        for spelt in texts
-        for weighed in _of_one_spelling(resolver, spelt, near, inside)
+        weighed._replace(probability=weighed.probability / len(heard))
+        for _, readings in heard
+        for weighed in readings
     ]
-    return sorted(found, key=lambda weighed: -weighed.probability)
+    found.sort(key=lambda weighed: -weighed.probability)
+    return one_of([outcome for outcome, _ in heard]), found
 
 
 def _of_one_spelling(
     resolver: Resolver, text: str, near: Point | None, inside: Inside | None
-) -> list[Weighed]:
+) -> tuple[Outcome, list[Weighed]]:
+    """The network runs once. An open text is read and ranked once too, unless a box bears on it."""
+    outcome, opinions = resolver.settled(text, near), resolver.ask([text])
     assert resolver.reader
-    read = resolver.reader.read(text, near, inside)
-    read.widen()
-    opinions = resolver.calibration.opinions(resolver.network.guess([text]), [text])
-    ranking = rank(resolver.reader.book, [read], opinions, resolver.calibration)
+    assert opinions
+    book = resolver.reader.book
+    if isinstance(read := outcome, Text):
+        ranking = rank(book, [read], opinions, resolver.calibration)
+        [outcome] = resolver.judge.outcomes([read], ranking)
+    if inside or not isinstance(read, Text):
+        read = resolver.reader.read(text, near, inside)
+        read.widen()
+        ranking = rank(book, [read], opinions, resolver.calibration)
+    assert not isinstance(outcome, Text)
+    return outcome, _weighed(book, read, ranking, inside)
+
+
+def _weighed(
+    book: AddressBook, read: Text, ranking: Ranking, inside: Inside | None
+) -> list[Weighed]:
     probabilities = ranking.probabilities[0].tolist()
     best = ranking.reading(0, int(ranking.probabilities[0].argmax()))
     found = []
@@ -79,12 +95,10 @@ def _of_one_spelling(
         reading = ranking.reading(0, place)
         if probabilities[place] >= _LEAST_LIKELY or best.is_twin_of(reading):
             radius_m = _SCALES_IN_RADIUS * ranking.scales_m.item(0, place)
-            if inside and (part := _confined(resolver.reader.book, reading, inside)) != reading:
+            if inside and (part := _confined(book, reading, inside)) != reading:
                 reading, radius_m = part, _DISTINCT_M
             spot = reading.spot
-            answer = answer_at(
-                resolver.reader.book, spot, max(radius_m, spot.slack_m), reading.label
-            )
+            answer = answer_at(book, spot, max(radius_m, spot.slack_m), reading.label)
             found.append(Weighed(answer, probabilities[place], read.left_over(reading.left)))
     return found
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.crs import NAMED, convert, stated
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.geometry.cells import token_within
-from hagm_sdk.geometry.sphere import Floats, Inside, Point, to_latlon, to_xyz, within
+from hagm_sdk.geometry.sphere import Inside, Point, latlon_of, to_latlon, to_xyz, within
 from hagm_sdk.results import Candidate, Objects, Reason, Result, Results, Status
 
 
@@ -30,8 +31,8 @@ class Presenter:
         if not isinstance(outcome, Answer):
             return Result(_status(outcome), reason=outcome if type(outcome) is Reason else None)
         point, source, radius_m, matched, row = outcome
-        lat, lon = to_latlon(np.array(point))
-        token = token_within(float(lat), float(lon), radius_m, self.level)
+        lat, lon = latlon_of(point)
+        token = token_within(lat, lon, radius_m, self.level)
         lat, lon = self.converted(lat, lon)
         kept = self.book.kept(row) if self.book and row >= 0 else {}
         return Result(
@@ -86,7 +87,7 @@ class Presenter:
             raise ConfigError(f"bbox must be (south, west, north, east), not {bbox}")
         return lambda xyz: within(bbox, *self.converted(*to_latlon(xyz)))
 
-    def converted(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+    def converted(self, lat: Any, lon: Any) -> tuple[Any, Any]:
         """Coordinates of the model's system in the user's."""
         if self.crs == self.own_crs:
             return lat, lon

@@ -43,18 +43,20 @@ class Ranker:
         first = np.array([self.weights.get(name, unknown) for name in FACTS], np.float32)
         first[:, 0] += PRIORS
         outputs = np.array(self.outputs, np.float32).reshape(-1, 2)
-        return first, np.array(self.biases, np.float32), outputs
+        return first.T.copy(), np.array(self.biases, np.float32)[:, None], outputs.T.copy()
 
     def __call__(self, field: Field) -> tuple[Singles, Singles]:
         """The log-odds and the scale in metres of each reading."""
         first, biases, outputs = self._layers
-        sums = field.facts @ first
-        both = sums[..., :2] + np.maximum(sums[..., 2:] + biases, 0) @ outputs
-        scales = np.exp(np.clip(field.log_scales + both[..., 1], 0, 15))
-        return np.where(field.present, both[..., 0], np.float32(ABSENT)), scales
+        sums = first @ field.facts.reshape(-1, len(FACTS)).T
+        both = sums[:2] + outputs @ np.maximum(sums[2:] + biases, 0)
+        log_odds, log_scales = both.reshape(2, *field.present.shape)
+        scales = np.exp(np.minimum(np.maximum(field.log_scales + log_scales, 0), 15))
+        masked: Any = np.where(field.present, log_odds, np.float32(ABSENT))
+        return masked, scales
 
 
 def shares(log_odds: Singles) -> Singles:
     """Log-odds as probabilities along the last axis."""
-    odds = np.exp(log_odds - log_odds.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True)
+    odds = np.exp(log_odds - np.maximum.reduce(log_odds, -1, keepdims=True))
+    return odds / np.add.reduce(odds, -1, keepdims=True)

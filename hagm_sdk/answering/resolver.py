@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, repeat, tee
 
-from hagm_sdk.answering.alone import unaided
+from hagm_sdk.answering.alone import Unaided
 from hagm_sdk.answering.answers import OF_DOORS, Answer, Outcome, answer_at
 from hagm_sdk.answering.calibration import Calibration, Opinions
 from hagm_sdk.answering.judge import Judge
@@ -43,16 +44,28 @@ class Resolver:
     whole_table: bool = True
     """Whether the book has all that the network knows, and not just what was added."""
 
+    @cached_property
+    def judge(self) -> Judge:
+        """The judge of the book's readings."""
+        assert self.reader
+        return Judge(self.reader.book, self.calibration, self.fold)
+
+    @cached_property
+    def _unaided(self) -> Unaided:
+        return Unaided(self.calibration.home, self.network.tokenizer.knows)
+
     def resolve(self, texts: Iterable[str], near: Iterable[Point | None] = ()) -> list[Outcome]:
         """The outcome of each normalized text, given the point that it is to lie near, if any."""
         if self.reader:
-            return self._by_the_book(self.reader, texts, chain(near, repeat(None)))
+            return self._by_the_book(texts, chain(near, repeat(None)))
         asked, again = tee(texts)
-        opinions, normal = self._ask(asked), list(again)
-        found = self._unaided(list(filter(None, normal)), opinions) if opinions else iter(())
+        opinions, normal = self.ask(asked), list(again)
+        if not opinions:
+            return [None] * len(normal)
+        found = self._unaided.outcomes(list(filter(None, normal)), opinions)
         return [next(found) if text else None for text in normal]
 
-    def _ask(self, texts: Iterable[str]) -> Opinions | None:
+    def ask(self, texts: Iterable[str]) -> Opinions | None:
         """What the network makes of the texts that are not empty. They are drawn as it works."""
         asked, again = tee(filter(None, texts))
         if not (first := next(asked, None)):
@@ -60,11 +73,16 @@ class Resolver:
         guesses = self.network.guess(chain([first], asked))
         return self.calibration.opinions(guesses, list(again))
 
-    def _by_the_book(
-        self, reader: Reader, texts: Iterable[str], near: Iterator[Point | None]
-    ) -> list[Outcome]:
-        book, judge = reader.book, Judge(reader.book, self.calibration, self.fold)
-        radius_m = self.calibration.spot_radius_m
+    def settled(self, text: str, near: Point | None) -> Outcome | Text:
+        """The outcome of a text that the book settles alone, or else its readings."""
+        assert self.reader
+        found = settle(self.reader, self.judge, text, near)
+        if not isinstance(found, tuple):
+            return found
+        spot, label = found
+        return answer_at(self.reader.book, spot, self.calibration.spot_radius_m(spot), label)
+
+    def _by_the_book(self, texts: Iterable[str], near: Iterator[Point | None]) -> list[Outcome]:
         outcomes: list[Outcome] = []
         questions: dict[int, Text] = {}
         first_rows: dict[str, int] = {}
@@ -77,34 +95,29 @@ class Resolver:
                     continue
                 if not point and first_rows.setdefault(text, row) != row:
                     repeats[row] = first_rows[text]
-                elif isinstance(found := settle(reader, judge, text, point), tuple):
-                    outcomes[row] = answer_at(book, found[0], radius_m(found[0]), found[1])
-                elif isinstance(found, Text):
+                elif isinstance(found := self.settled(text, point), Text):
                     questions[row] = found
                     yield text
                 else:
                     outcomes[row] = found
 
-        if opinions := self._ask(unsettled()):
-            ranked = self._ranked(judge, list(questions.values()), opinions)
+        if opinions := self.ask(unsettled()):
+            ranked = self._ranked(list(questions.values()), opinions)
             for row, outcome in zip(questions, ranked, strict=True):
                 outcomes[row] = outcome
         for row, first_row in repeats.items():
             outcomes[row] = outcomes[first_row]
         return outcomes
 
-    def _ranked(self, judge: Judge, texts: list[Text], opinions: Opinions) -> Iterator[Outcome]:
+    def _ranked(self, texts: list[Text], opinions: Opinions) -> Iterator[Outcome]:
         for start in range(0, len(texts), _RANKED_AT_ONCE):
             some = texts[start : start + _RANKED_AT_ONCE]
             own = opinions.take(slice(start, start + _RANKED_AT_ONCE))
-            outcomes = judge.outcomes(some, rank(judge.book, some, own, self.calibration))
+            outcomes = self.judge.outcomes(some, rank(self.judge.book, some, own, self.calibration))
             if self.whole_table:
                 yield from outcomes
                 continue
-            alone = self._unaided([text.normalized for text in some], own)
+            alone = self._unaided.outcomes([text.normalized for text in some], own)
             for outcome, other in zip(outcomes, alone, strict=True):
                 listed = isinstance(outcome, Answer) and outcome.source in OF_DOORS
                 yield outcome if listed or not isinstance(other, Answer) else other
-
-    def _unaided(self, texts: list[str], opinions: Opinions) -> Iterator[Outcome]:
-        return unaided(texts, opinions, self.calibration.home, self.network.tokenizer.knows)

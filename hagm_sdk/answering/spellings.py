@@ -31,11 +31,11 @@ def resolve_spelt(
     spelt = [spellings(resolver, text) for text in texts]
     points = (point for own, point in zip(spelt, near, strict=True) for _ in own)
     outcomes = iter(resolver.resolve([text for own in spelt for text in own], points))
-    return [_one_of(list(islice(outcomes, len(own)))) for own in spelt]
+    return [one_of(list(islice(outcomes, len(own)))) for own in spelt]
 
 
-def _one_of(outcomes: list[Outcome]) -> Outcome:
-    """Where two names sound alike, the radius reaches both."""
+def one_of(outcomes: list[Outcome]) -> Outcome:
+    """The outcome of a text's spellings. Where two names sound alike, the radius reaches both."""
     answers = [outcome for outcome in outcomes if isinstance(outcome, Answer)]
     if len(answers) < 2:
         return answers[0] if answers else outcomes[0]

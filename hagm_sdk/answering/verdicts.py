@@ -12,7 +12,7 @@ from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.reader import Text
 from hagm_sdk.book.ways import Spot
 from hagm_sdk.book.weighing import Reading
-from hagm_sdk.geometry.sphere import Floats, length
+from hagm_sdk.geometry.sphere import Floats, Point, length
 from hagm_sdk.results import Source
 
 _COVERED = 0.92
@@ -21,6 +21,9 @@ _SCALES_IN_RADIUS = 2.5
 _NEAR_M = 1000.0
 """A reading this far from the point that the user prefers is half as likely as one on it."""
 _USUAL_RADIUS_M = 50.0
+_AGREEING_M = 30.0
+_AXES = np.ones(3, np.float32)
+"""A product with this sums over the axes, far sooner than `sum` does."""
 _CONTENDER = 0.05
 """An answer rests on a reading that is at least this share as likely as the likeliest."""
 
@@ -37,14 +40,18 @@ class Ranking(NamedTuple):
     """(texts, readings): those of the others, given that there is a place."""
     scales_m: Singles
 
-    def reading(self, text: int, place: int) -> Reading:
-        """What stands at a place of the field."""
+    def reading(self, text: int, place: int, point: Point | None = None) -> Reading:
+        """What stands at a place of the field. Unless it is plainly a door, it moves to `point`."""
         own = self.gathered.readings[text]
-        if FIRST <= place < FIRST + len(own):
-            return own[place - FIRST]
-        point = (self.origins[text] + self.gathered.field.points[text, place]).tolist()
-        source = Source.MODEL if place == MODEL else Source.SIMILAR
-        return Reading(Spot(point, source, 0.0, self.gathered.rows.item(text, place)), 0, 0, {})
+        if not FIRST <= place < FIRST + len(own):
+            point = point or (self.origins[text] + self.gathered.field.points[text, place]).tolist()
+            source = Source.MODEL if place == MODEL else Source.SIMILAR
+            return Reading(Spot(point, source, 0.0, self.gathered.rows.item(text, place)), 0, 0, {})
+        reading = own[place - FIRST]
+        if not point or (reading.spot.source is Source.EXACT and not reading.left):
+            return reading
+        source = Source.SIMILAR if reading.spot.source is Source.EXACT else reading.spot.source
+        return reading._replace(spot=reading.spot._replace(point=point, source=source))
 
 
 class Verdict(NamedTuple):
@@ -91,30 +98,30 @@ def verdicts(ranking: Ranking, blend: bool) -> Iterator[Verdict]:
     """
     gathered, origins, _, probabilities, scales_m = ranking
     each, points = np.arange(len(origins)), gathered.field.points
-    errors = np.log(gathered.apart**2 + (scales_m**2 + 100)[:, None])
+    squares, spreads = np.square(gathered.apart), np.square(scales_m)
+    errors = np.log(squares + (spreads + 100)[:, None])
     expected = (errors @ probabilities[:, :, None])[..., 0] - 1e-3 * probabilities
-    chances = probabilities.copy()
+    chances = probabilities
     if not blend:  # Among door plates the network only bears out a place that the text names.
         named = [any(r.spells_its_street or not r.left for r in own) for own in gathered.readings]
+        chances = chances.copy()
         chances[named, MODEL] = 0
-    unlikely = chances <= _CONTENDER * chances.max(1, keepdims=True)
-    chosen = np.where(unlikely, np.inf, expected).argmin(1)
-    away = gathered.apart[each, chosen]
-    agreement = (probabilities * (away < 30)).sum(1)
-    centres = points[each, chosen]
+    expected[chances <= _CONTENDER * np.maximum.reduce(chances, 1, keepdims=True)] = np.inf
+    chosen = expected.argmin(1)
+    squares = squares[each, chosen]
+    agreement = np.add.reduce(probabilities * (squares < _AGREEING_M**2), 1)
     for _ in range(2 * blend):
-        pulls = probabilities / (away**2 + scales_m**2) ** 0.6
-        centres = (pulls[:, None] @ points)[:, 0] / pulls.sum(1, keepdims=True)
-        away = length(points - centres[:, None])
+        pulls = (probabilities * (squares + spreads) ** -0.6)[:, None]
+        moved = pulls @ points / np.add.reduce(pulls, 2, keepdims=True)
+        squares = np.square(points - moved) @ _AXES
+    centres = (origins + moved[:, 0]).tolist() if blend else [None] * len(origins)
 
-    reaches = np.hypot(away, _SCALES_IN_RADIUS * scales_m)
+    reaches = squares + _SCALES_IN_RADIUS**2 * spreads
     order = reaches.argsort(1)
-    covered = np.take_along_axis(probabilities, order, 1).cumsum(1) >= _COVERED
-    radii = np.maximum(reaches[each, order[each, covered.argmax(1)]], SMALLEST_RADIUS_M)
-    columns = chosen.tolist(), radii.tolist(), agreement.tolist(), (origins + centres).tolist()
-    for text, (place, radius_m, agreed, centre) in enumerate(zip(*columns, strict=True)):
-        reading = ranking.reading(text, place)
-        if blend and (reading.spot.source is not Source.EXACT or reading.left):
-            source = Source.SIMILAR if reading.spot.source is Source.EXACT else reading.spot.source
-            reading = reading._replace(spot=reading.spot._replace(point=centre, source=source))
-        yield Verdict(reading, radius_m, agreed)
+    covered = probabilities[each[:, None], order].cumsum(1) >= _COVERED
+    radii = np.sqrt(reaches[each, order[each, covered.argmax(1)]])
+    columns = chosen.tolist(), centres, radii.tolist(), agreement.tolist()
+    for text, (place, centre, radius_m, agreed) in enumerate(zip(*columns, strict=True)):
+        yield Verdict(
+            ranking.reading(text, place, centre), max(radius_m, SMALLEST_RADIUS_M), agreed
+        )

@@ -1,6 +1,9 @@
 """Distances and centres on the sphere. Latitude always comes before longitude."""
 
+import math
 from collections.abc import Callable, Sequence
+from itertools import repeat
+from operator import mul
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +28,12 @@ def to_latlon(xyz: Floats) -> tuple[Floats, Floats]:
     """The surface points straight above or below `xyz`."""
     x, y, z = xyz[..., 0], xyz[..., 1], xyz[..., 2]
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+def latlon_of(point: Point) -> tuple[float, float]:
+    """`to_latlon` of one point."""
+    x, y, z = point
+    return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
 
 
 def length(vectors: NDArray[np.floating]) -> Floats:
@@ -62,6 +71,23 @@ def geometric_median(xyz: Floats, weights: Floats, soften_m: float = 5.0) -> Flo
     centre = _mean(local, pulls / (away + soften_m))
     centre = _mean(local, pulls / (length(local - centre)[:, None] + soften_m))
     return xyz[..., 0, :] + centre.reshape(*xyz.shape[:-2], 3)
+
+
+def median_of_few(points: Sequence[Point], weights: Sequence[float], soften_m: float) -> Point:
+    """`geometric_median` without NumPy, whose calls cost more than the work of one text."""
+    costs = [summed_distance(point, points, weights) for point in points]
+    centre, axes = points[costs.index(min(costs))], list(zip(*points, strict=True))
+    for _ in range(2):
+        pairs = zip(points, weights, strict=True)
+        pulls = [weight / (math.dist(point, centre) + soften_m) for point, weight in pairs]
+        total = sum(pulls)
+        centre = [sum(map(mul, pulls, axis)) / total for axis in axes]
+    return centre
+
+
+def summed_distance(centre: Point, points: Sequence[Point], weights: Sequence[float]) -> float:
+    """The weighted sum of the distances from a point to some others."""
+    return sum(map(mul, weights, map(math.dist, points, repeat(centre))))
 
 
 def _mean(points: Floats, weights: Floats) -> Floats:

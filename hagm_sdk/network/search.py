@@ -1,5 +1,6 @@
 """The model alone: from normalized text to cells and a point, on any back end."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,7 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hagm_sdk.geometry.cells import Grid
-from hagm_sdk.geometry.sphere import Floats, geometric_median, length
+from hagm_sdk.geometry.sphere import (
+    Floats,
+    geometric_median,
+    length,
+    median_of_few,
+    summed_distance,
+)
 from hagm_sdk.network.backends.base import Backend, Beams, TokenIds, Width
 from hagm_sdk.network.tokenizer import Tokenizer, Windows
 
@@ -29,10 +36,8 @@ class Guesses(NamedTuple):
     """(rows, width): the beams' shares of the probability that they hold together."""
     points: Floats
     """(rows, 3): the answer, which is the geometric median of the beams."""
-
-    def scatter_m(self) -> Floats:
-        """(rows,): how far the beams lie from the answer, on average."""
-        return np.add.reduce(self.weights * length(self.cells - self.points[:, None]), 1)
+    scatter_m: Floats
+    """(rows,): how far the beams lie from the answer, on average."""
 
 
 @dataclass(frozen=True)
@@ -49,28 +54,39 @@ class Network:
 
         The texts are drawn while the back end is busy, so making them lazily costs less time.
         """
-        beams, cells = self._locate(iter(texts), width or Width(self.width))
-        weights = np.exp(beams.log_probs - beams.log_probs[:, :1], dtype=np.float64)
-        weights /= np.add.reduce(weights, 1, keepdims=True)
-        points = (
-            cells[:, 0] if cells.shape[1] == 1 else geometric_median(cells, weights, _BLENDED_M)
-        )
-        return Guesses(beams, cells, weights, points)
-
-    def _locate(self, texts: Iterator[str], width: Width) -> tuple[Beams, Floats]:
-        """The beams of each text, and the centres of their cells."""
+        rest, width = iter(texts), width or Width(self.width)
         size = max(_SORTED_TOGETHER, self.backend.batch_tokens // 16)
-        groups = map(self.tokenizer.encode, iter(lambda: list(islice(texts, size)), []))
-        first = next(groups)
+        first = self.tokenizer.encode(list(islice(rest, size)))
         if len(first.ids) == 1:
-            beams = self.backend.search(np.array(first.ids, dtype=np.int32), width)
-            return beams, self.grid.centres(beams.codes)
+            return self._guess_one(np.array(first.ids, np.int32), width)
+        later = map(self.tokenizer.encode, iter(lambda: list(islice(rest, size)), []))
+        beams = self._search(chain([first], later), width)
+        cells = self.grid.centres(beams.codes)
+        weights = np.exp(beams.log_probs - beams.log_probs[:, :1].astype(float))
+        weights /= weights.sum(1, keepdims=True)
+        points = geometric_median(cells, weights, _BLENDED_M)
+        scatter_m = (weights * length(cells - points[:, None])).sum(1)
+        return Guesses(beams, cells, weights, points, scatter_m)
+
+    def _guess_one(self, ids: TokenIds, width: Width) -> Guesses:
+        """The same in plain numbers, as NumPy takes longer to start than to do so little."""
+        beams = self.backend.search(ids, width)
+        [codes], [log_probs] = beams.codes.tolist(), beams.log_probs.tolist()
+        cells = self.grid.few_centres(codes)
+        odds = [math.exp(log_prob - log_probs[0]) for log_prob in log_probs]
+        total = sum(odds)
+        weights = [share / total for share in odds]
+        point = median_of_few(cells, weights, _BLENDED_M)
+        columns = cells, weights, point, summed_distance(point, cells, weights)
+        return Guesses(beams, *[np.array([column]) for column in columns])
+
+    def _search(self, groups: Iterable[Windows], width: Width) -> Beams:
+        """The beams of each text."""
         owners: list[int] = []
-        found = self.backend.search_many(self._batches(chain([first], groups), owners), width)
-        parts = [(*beams, self.grid.centres(beams.codes)) for beams in found]
-        *columns, cells = map(np.concatenate, zip(*parts, strict=True))
-        rows = best_windows(Beams(*columns), np.array(owners))
-        return Beams(*(column[rows] for column in columns)), cells[rows]
+        found = self.backend.search_many(self._batches(groups, owners), width)
+        beams = Beams(*map(np.concatenate, zip(*found, strict=True)))
+        rows = best_windows(beams, np.array(owners))
+        return Beams(beams.codes[rows], beams.log_probs[rows], beams.signals[rows])
 
     def _batches(self, groups: Iterable[Windows], owners: list[int]) -> Iterator[TokenIds]:
         """Batches of windows. The index of each window's text is appended to `owners`."""

@@ -63,6 +63,8 @@ class Tokenizer:
         self.inner = tokenizers.Tokenizer.from_file(str(path))
         self.inner.no_padding()
         self.inner.enable_truncation(window, stride=window // 2 - 2)
+        self._start = _start_of_plain(self.inner)
+        self._pieces = self.inner.model.tokenize
 
     def knows(self, word: str) -> bool:
         """Whether a word is one token."""
@@ -71,13 +73,31 @@ class Tokenizer:
     def encode(self, texts: Sequence[str]) -> Windows:
         """Tokenize. A text that is longer than the window gets several that overlap by half."""
         if self.pooled and len(texts) >= _POOLED_ROWS:
-            encodings = self.inner.encode_batch_fast(texts)
+            ids = [encoding.ids for encoding in self.inner.encode_batch_fast(texts)]
         else:
-            encodings = list(map(self.inner.encode, texts))
-        ids = [encoding.ids for encoding in encodings]
+            ids = list(map(self._ids, texts))
         owners = list(range(len(ids)))
-        for index in [index for index, row in enumerate(ids) if len(row) == self.window]:
-            for overflow in encodings[index].overflowing:
+        for index in [index for index, row in enumerate(ids) if len(row) >= self.window]:
+            encoding = self.inner.encode(texts[index])
+            ids[index] = encoding.ids
+            for overflow in encoding.overflowing:
                 ids.append(overflow.ids)
                 owners.append(index)
         return Windows(ids, owners, self.pad_id)
+
+    def _ids(self, text: str) -> list[int]:
+        if not self._start:
+            return self.inner.encode(text).ids
+        return self._start + [piece.id for word in text.split() for piece in self._pieces(word)]
+
+
+def _start_of_plain(tokenizer: tokenizers.Tokenizer) -> list[int] | None:
+    """The first token, if all else that a tokenizer does is to spell the words between spaces.
+
+    Its model then gives the ids in half the time, with no offsets to keep.
+    """
+    spaced = isinstance(tokenizer.pre_tokenizer, tokenizers.pre_tokenizers.WhitespaceSplit)
+    if not spaced or tokenizer.normalizer or tokenizer.get_added_tokens_decoder():
+        return None
+    sample = tokenizer.encode("0")
+    return sample.ids[:1] if sample.special_tokens_mask == [1, 0] else None

@@ -31,8 +31,8 @@ class Rule:
 
     def apply(self, text: str) -> str:
         """The text with every match replaced."""
-        if not self._from_hint:
-            return self._pattern.sub(self._to, text)
+        if not self._from_hint:  # `sub` reads its replacement even if nothing matches.
+            return self._pattern.sub(self._to, text) if self._pattern.search(text) else text
         parts: list[str] = []
         done = 0
         while found := self._from_hint.search(text, done):
