@@ -143,7 +143,7 @@ def calibrate(run: Run, model: ModelFolder, address_book: bool) -> Calibration:
     )
     reader = Reader(AddressBook.of(known))
     questions = ask(known, held_out, run.folding, reader.book.free_text)
-    backend = CpuBackend(model, "fp32", None)
+    backend = CpuBackend(model)
     try:
         network = replace(run.network(), backend=backend)
         guesses = network.guess(questions.texts)

@@ -82,7 +82,7 @@ def export(
     trained = slimmed(trained)  # This refuses a baseline.
     description, model = trained.description, trained.model
     with ExitStack() as until_published, writing_folder(out) as folder:
-        write_graphs(trained, folder, int8)
+        cpu_precision = write_graphs(trained, folder, int8)
         shutil.copyfile(trained.path / files.TOKENIZER, folder / files.TOKENIZER)
         manifest = Manifest(
             grid=model.grid,
@@ -90,6 +90,7 @@ def export(
             pad_id=description.pad_id,
             beam_width=description.beam_width,
             crs=description.crs,
+            cpu_precision=cpu_precision,
             built=datetime.now(UTC).isoformat(timespec="seconds"),
             rows=len(trained.places),
             bounds=bounding_box(trained.places.xyz),

@@ -15,7 +15,7 @@ from hagm_sdk.geometry.metrics import summarize
 from hagm_sdk.geometry.sphere import length
 from hagm_sdk.network.backends.base import WIDEST, Beams, TokenIds, Width
 from hagm_sdk.network.backends.onnx_runtime import (
-    SEARCH_FILES,
+    SEARCH_GRAPHS,
     WEIGHTS,
     import_runtime,
     open_session,
@@ -40,7 +40,9 @@ class Parity:
         self._run, self._sample, self._folder = run, sample, folder
         self._eager = EagerBackend(run.model)
         self._width = Width(run.description.beam_width)
-        self._expected = _joined([self._eager.search(ids, self._width) for ids in sample.batches])
+        self._expected = Beams.joined(
+            [self._eager.search(ids, self._width) for ids in sample.batches]
+        )
         # A full window, and beside it a row that is mostly padding.
         tokens = sample.batches[0][0]
         self._extremes = np.tile(np.resize(tokens, run.tokenizer.window), (2, 1))
@@ -83,9 +85,10 @@ class Parity:
 
     def check_search(self) -> None:
         """Compare the FP32 search on the sample, and on odd shapes at other beam widths."""
-        name, *_ = files = SEARCH_FILES["fp32"]
-        session = self._open(*files)
-        found = _joined([self._search(session, ids, self._width) for ids in self._sample.batches])
+        session = self._open(name := SEARCH_GRAPHS["fp32"], WEIGHTS)
+        found = Beams.joined(
+            [self._search(session, ids, self._width) for ids in self._sample.batches]
+        )
         agreeing = [_agreeing(found, self._expected)]
         for ids, width in ((self._extremes, WIDEST), (self._sample.batches[-1][:1], Width(1))):
             agreeing.append(
@@ -97,9 +100,10 @@ class Parity:
 
     def check_int8(self) -> None:
         """Compare the INT8 search's errors in metres, as it is bound to pick some other cells."""
-        name, *_ = files = SEARCH_FILES["int8"]
-        session = self._open(*files)
-        found = _joined([self._search(session, ids, self._width) for ids in self._sample.batches])
+        session = self._open(name := SEARCH_GRAPHS["int8"], WEIGHTS)
+        found = Beams.joined(
+            [self._search(session, ids, self._width) for ids in self._sample.batches]
+        )
         exact, rounded = (
             summarize(length(self._run.model.grid.centres(beams.codes[:, 0]) - self._sample.xyz))
             for beams in (self._expected, found)
@@ -109,10 +113,6 @@ class Parity:
             raise _disagreement(name, f"{change}. Export without --int8")
         same = np.mean(found.codes[:, 0] == self._expected.codes[:, 0])
         log.info("INT8 picks PyTorch's cell for %.0f%% of a sample, and %s", 100 * same, change)
-
-
-def _joined(parts: list[Beams]) -> Beams:
-    return Beams(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _close(found: Any, expected: Any) -> Any:

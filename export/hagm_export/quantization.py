@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +17,27 @@ _FEWEST_OUTPUTS = 17
 """The narrow layers that give the digits' scores and the signals stay in FP32."""
 _HEADROOM = 1.1
 """Unseen text reaches a little further than the calibration texts did."""
+_DAMPING = 0.02
+"""Keeps the rounding from trusting the calibration's correlations too far."""
+
+
+class Inputs(NamedTuple):
+    """What a layer has been given, channel by channel."""
+
+    low: Tensor
+    high: Tensor
+    products: Tensor
+    """(channels, channels): the sum of each pair's products."""
+
+    @classmethod
+    def of(cls, values: Tensor, earlier: "Inputs | None" = None) -> "Inputs":
+        """From values shaped (rows, channels), and any that came before."""
+        low, high, products = values.amin(0), values.amax(0), values.T @ values
+        if earlier is None:
+            return cls(low, high, products)
+        return cls(
+            low.minimum(earlier.low), high.maximum(earlier.high), products + earlier.products
+        )
 
 
 class _IntegerProduct(torch.autograd.Function):
@@ -39,14 +60,15 @@ class _IntegerProduct(torch.autograd.Function):
 
 
 class QuantizedLinear(nn.Module):
-    """A linear layer whose inputs lie between `low` and `high`, channel by channel.
+    """A linear layer for inputs like those that it has seen.
 
     A few channels of a transformer are far larger than the rest. As in SmoothQuant, each channel
     is scaled before rounding and its weights take up the difference.
     """
 
-    def __init__(self, layer: nn.Linear, low: Tensor, high: Tensor) -> None:
+    def __init__(self, layer: nn.Linear, seen: Inputs) -> None:
         super().__init__()
+        low, high, products = seen
         reach = torch.maximum(-low, high)
         self.smoothing = reach.clamp(min=max(float(reach.median()), 1e-3)).rsqrt()
         lowest = _HEADROOM * (low * self.smoothing).min().clamp(max=0)
@@ -55,7 +77,9 @@ class QuantizedLinear(nn.Module):
         self.zero = (-lowest / self.step).round().to(torch.uint8)
         weight = (layer.weight / self.smoothing).T
         self.weight_steps = weight.abs().amax(0).clamp(min=1e-12) / WEIGHT_LIMIT
-        self.weight = (weight / self.weight_steps).round().to(torch.int8).contiguous()
+        self.weight = _rounded(
+            weight / self.weight_steps, products * self.smoothing.outer(self.smoothing)
+        )
         self.bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias.data
 
     def forward(self, x: Tensor) -> Tensor:
@@ -63,26 +87,35 @@ class QuantizedLinear(nn.Module):
         return _IntegerProduct.apply(x * self.smoothing, *constants)
 
 
+def _rounded(weight: Tensor, products: Tensor) -> Tensor:
+    """Round (inputs, outputs) row by row. As in GPTQ, later rows make up for each error."""
+    damping = (_DAMPING * products.diagonal().mean()).clamp(min=1e-6) * torch.eye(len(products))
+    shifts = torch.linalg.cholesky((products + damping).double().inverse()).float()
+    levels, errors = torch.zeros(weight.shape, dtype=torch.int8), torch.zeros(weight.shape)
+    for at, row in enumerate(weight):
+        wanted = row - shifts[at, :at] @ errors[:at]
+        levels[at] = wanted.round().clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT)
+        errors[at] = (wanted - levels[at]) / shifts[at, at]
+    return levels
+
+
 @torch.no_grad()
 def quantize(model: HAGM, batches: Iterable[TokenIds], width: Width) -> HAGM:
     """A copy of `model` with its wide linear layers in INT8, calibrated on `batches`."""
     layers = {
-        id(layer): QuantizedLinear(layer, low, high)
-        for layer, (low, high) in _input_ranges(model, batches, width).items()
+        id(layer): QuantizedLinear(layer, seen)
+        for layer, seen in _inputs(model, batches, width).items()
     }
     # What `deepcopy` finds in its memo, it uses in place of a copy.
     return copy.deepcopy(model, layers | {id(weight): weight for weight in model.parameters()})
 
 
-def _input_ranges(
-    model: HAGM, batches: Iterable[TokenIds], width: Width
-) -> dict[nn.Linear, tuple[Tensor, Tensor]]:
-    """The least and greatest value that each input channel of each wide layer takes in a search."""
-    ranges: dict[nn.Linear, tuple[Tensor, Tensor]] = {}
+def _inputs(model: HAGM, batches: Iterable[TokenIds], width: Width) -> dict[nn.Linear, Inputs]:
+    """What each wide layer is given in a search."""
+    seen: dict[nn.Linear, Inputs] = {}
 
     def observe(layer: nn.Linear, inputs: tuple[Tensor, ...]) -> None:
-        values = torch.cat([inputs[0].flatten(0, -2), *(v[None] for v in ranges.get(layer, ()))])
-        ranges[layer] = values.amin(0), values.amax(0)
+        seen[layer] = Inputs.of(inputs[0].flatten(0, -2), seen.get(layer))
 
     hooks = [
         layer.register_forward_pre_hook(observe)
@@ -95,4 +128,4 @@ def _input_ranges(
     finally:
         for hook in hooks:
             hook.remove()
-    return ranges
+    return seen

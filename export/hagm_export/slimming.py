@@ -16,6 +16,7 @@ from hagm_sdk.geometry.sphere import length
 from hagm_train import Run
 from hagm_train.data.parts import pair_slot
 from hagm_train.model.embedding import PartEmbedding
+from hagm_train.model.encoders import CompactEncoder
 from hagm_train.model.hagm import HAGM
 
 log = logging.getLogger(__name__)
@@ -23,11 +24,11 @@ log = logging.getLogger(__name__)
 _COARSE_BEAMS = 12
 """Coarse cells are larger, so fewer of them cover as much ground."""
 _FEWEST_STEPS = 3
-_JUDGED_ROWS = range(100, 1001)
-"""How many held-out rows it takes to judge a coarse grid, at least and at most."""
+_FEWEST_JUDGED, _MOST_JUDGED = 300, 1000
 _CHANCE_AUC = 0.001
 """About 1% of the error."""
 _ROUNDING = 0.01
+_EMBEDDING = "encoder.embedding"
 
 
 class SummedEmbedding(nn.Module):
@@ -65,30 +66,40 @@ def slimmed(run: Run) -> Run:
     """The run to export."""
     run = _with_summed_embedding(run)
     grid, width = run.model.grid, run.description.beam_width
-    rows = np.flatnonzero(run.held_out)[: _JUDGED_ROWS[-1]].tolist()
     if width == 1 or grid.level not in COARSE_LEVELS or grid.steps < _FEWEST_STEPS:
         return run
-    if len(rows) not in _JUDGED_ROWS:
-        return run
     coarse = on_grid(run, replace(grid, coarse=True), min(width, _COARSE_BEAMS))
-    places = run.places.take(rows)
-    fine_auc, coarse_auc = (
-        summarize(length(each.network().guess(places.texts).points - places.xyz)).auc
-        for each in (run, coarse)
-    )
-    if coarse_auc < fine_auc - _CHANCE_AUC:
+    if not is_as_accurate(coarse, run):
         return run
     log.info("The search leaves out a cell's last digit, which brings held-out rows no closer")
     return coarse
 
 
+def is_as_accurate(lighter: Run, run: Run) -> bool:
+    """Whether the held-out rows are enough to show that a lighter model loses nothing."""
+    places = run.places.take(np.flatnonzero(run.held_out)[:_MOST_JUDGED].tolist())
+    if len(places) < _FEWEST_JUDGED:
+        return False
+    found, expected = (
+        summarize(length(each.network().guess(places.texts).points - places.xyz)).auc
+        for each in (lighter, run)
+    )
+    return found >= expected - _CHANCE_AUC
+
+
+def is_compact(run: Run) -> bool:
+    """Whether a run's encoder was trained from scratch."""
+    return isinstance(run.model.encoder, CompactEncoder)
+
+
 @torch.no_grad()
 def _with_summed_embedding(run: Run) -> Run:
-    trained = getattr(run.model.encoder, "embedding", None)
-    if not isinstance(trained, PartEmbedding):
+    if not is_compact(run):
         return run
     model = _copy(run.model)
-    model.encoder.embedding = summed = SummedEmbedding(trained)
+    trained = model.get_submodule(_EMBEDDING)
+    assert isinstance(trained, PartEmbedding)
+    model.set_submodule(_EMBEDDING, summed := SummedEmbedding(trained))
     for ids in map(torch.from_numpy, draw_sample(run, 64, seed=2).batches):
         if not summed(ids).allclose(trained(ids), _ROUNDING, _ROUNDING):
             raise BackendError("no model was written, as its embeddings change in FP16")

@@ -70,9 +70,8 @@ def _of_one_spelling(
     resolver: Resolver, text: str, near: Point | None, inside: Inside | None
 ) -> tuple[Outcome, list[Weighed]]:
     """The network runs once. An open text is read and ranked once too, unless a box bears on it."""
-    outcome, opinions = resolver.settled(text, near), resolver.ask([text])
+    outcome, [(_, opinions)] = resolver.settled(text, near), resolver.ask([text])
     assert resolver.reader
-    assert opinions
     book = resolver.reader.book
     if isinstance(read := outcome, Text):
         ranking = rank(book, [read], opinions, resolver.calibration)

@@ -52,11 +52,11 @@ class Ranker:
         both = sums[:2] + outputs @ np.maximum(sums[2:] + biases, 0)
         log_odds, log_scales = both.reshape(2, *field.present.shape)
         scales = np.exp(np.minimum(np.maximum(field.log_scales + log_scales, 0), 15))
-        masked: Any = np.where(field.present, log_odds, np.float32(ABSENT))
-        return masked, scales
+        log_odds[~field.present] = ABSENT
+        return log_odds, scales
 
 
 def shares(log_odds: Singles) -> Singles:
     """Log-odds as probabilities along the last axis."""
-    odds = np.exp(log_odds - np.maximum.reduce(log_odds, -1, keepdims=True))
+    odds: Any = np.exp(log_odds - np.maximum.reduce(log_odds, -1, keepdims=True))
     return odds / np.add.reduce(odds, -1, keepdims=True)

@@ -1,9 +1,10 @@
 """Taking each text to the book, and those that it cannot settle to the network and the ranker."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat, tee
+from itertools import chain, islice, repeat, starmap, tee
 
 from hagm_sdk.answering.alone import Unaided
 from hagm_sdk.answering.answers import OF_DOORS, Answer, Outcome, answer_at
@@ -59,19 +60,16 @@ class Resolver:
         if self.reader:
             return self._by_the_book(texts, chain(near, repeat(None)))
         asked, again = tee(texts)
-        opinions, normal = self.ask(asked), list(again)
-        if not opinions:
-            return [None] * len(normal)
-        found = self._unaided.outcomes(list(filter(None, normal)), opinions)
-        return [next(found) if text else None for text in normal]
+        found = chain.from_iterable(starmap(self._unaided.outcomes, self.ask(filter(None, asked))))
+        outcomes = iter(list(found))
+        return [next(outcomes) if text else None for text in again]
 
-    def ask(self, texts: Iterable[str]) -> Opinions | None:
-        """What the network makes of the texts that are not empty. They are drawn as it works."""
-        asked, again = tee(filter(None, texts))
-        if not (first := next(asked, None)):
-            return None
-        guesses = self.network.guess(chain([first], asked))
-        return self.calibration.opinions(guesses, list(again))
+    def ask(self, texts: Iterable[str]) -> Iterator[tuple[list[str], Opinions]]:
+        """Some texts at a time, with what the network makes of them. They are drawn as it works."""
+        asked, again = tee(texts)
+        for guesses in self.network.guess_in_groups(asked):
+            some = list(islice(again, len(guesses.points)))
+            yield some, self.calibration.opinions(guesses, some)
 
     def settled(self, text: str, near: Point | None) -> Outcome | Text:
         """The outcome of a text that the book settles alone, or else its readings."""
@@ -84,7 +82,7 @@ class Resolver:
 
     def _by_the_book(self, texts: Iterable[str], near: Iterator[Point | None]) -> list[Outcome]:
         outcomes: list[Outcome] = []
-        questions: dict[int, Text] = {}
+        questions: deque[tuple[int, Text]] = deque()
         first_rows: dict[str, int] = {}
         repeats: dict[int, int] = {}
 
@@ -96,23 +94,27 @@ class Resolver:
                 if not point and first_rows.setdefault(text, row) != row:
                     repeats[row] = first_rows[text]
                 elif isinstance(found := self.settled(text, point), Text):
-                    questions[row] = found
+                    questions.append((row, found))
                     yield text
                 else:
                     outcomes[row] = found
 
-        if opinions := self.ask(unsettled()):
-            ranked = self._ranked(list(questions.values()), opinions)
-            for row, outcome in zip(questions, ranked, strict=True):
+        for some, opinions in self.ask(unsettled()):
+            rows, read = zip(*[questions.popleft() for _ in some], strict=True)
+            for row, outcome in zip(rows, self._ranked(read, opinions), strict=True):
                 outcomes[row] = outcome
         for row, first_row in repeats.items():
             outcomes[row] = outcomes[first_row]
         return outcomes
 
-    def _ranked(self, texts: list[Text], opinions: Opinions) -> Iterator[Outcome]:
+    def _ranked(self, texts: Sequence[Text], opinions: Opinions) -> Iterator[Outcome]:
         for start in range(0, len(texts), _RANKED_AT_ONCE):
             some = texts[start : start + _RANKED_AT_ONCE]
-            own = opinions.take(slice(start, start + _RANKED_AT_ONCE))
+            own = (
+                opinions
+                if len(some) == len(texts)
+                else opinions.take(slice(start, start + len(some)))
+            )
             outcomes = self.judge.outcomes(some, rank(self.judge.book, some, own, self.calibration))
             if self.whole_table:
                 yield from outcomes

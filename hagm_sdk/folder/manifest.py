@@ -39,6 +39,8 @@ class Manifest:
     """The distinct places of the training table."""
     bounds: list[float] | None = None
     """Their south, west, north and east, in the model's system."""
+    cpu_precision: str = "fp32"
+    """What the `cpu` back end runs by default: "int8" where export measured no loss by it."""
     checksums: dict[str, str] = field(default_factory=dict)
 
 

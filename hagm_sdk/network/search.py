@@ -1,6 +1,7 @@
 """The model alone: from normalized text to cells and a point, on any back end."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -50,17 +51,28 @@ class Network:
     width: int
 
     def guess(self, texts: Iterable[str], width: Width | None = None) -> Guesses:
-        """Search for each of one or more texts, and turn the cells into points.
+        """Search for each of one or more texts, and turn the cells into points."""
+        beams, *columns = zip(*self.guess_in_groups(texts, width), strict=True)
+        return Guesses(Beams.joined(beams), *map(np.concatenate, columns))
 
-        The texts are drawn while the back end is busy, so making them lazily costs less time.
+    def guess_in_groups(
+        self, texts: Iterable[str], width: Width | None = None
+    ) -> Iterator[Guesses]:
+        """`guess`, for some of the texts at a time.
+
+        The back end stays busy while later texts are drawn, and while earlier guesses are used.
         """
         rest, width = iter(texts), width or Width(self.width)
         size = max(_SORTED_TOGETHER, self.backend.batch_tokens // 16)
-        first = self.tokenizer.encode(list(islice(rest, size)))
-        if len(first.ids) == 1:
-            return self._guess_one(np.array(first.ids, np.int32), width)
+        if not (some := list(islice(rest, size))):
+            return
+        if len((first := self.tokenizer.encode(some)).ids) == 1:
+            yield self._guess_one(np.array(first.ids, np.int32), width)
+            return
         later = map(self.tokenizer.encode, iter(lambda: list(islice(rest, size)), []))
-        beams = self._search(chain([first], later), width)
+        yield from map(self._blended, self._search(chain([first], later), width))
+
+    def _blended(self, beams: Beams) -> Guesses:
         cells = self.grid.centres(beams.codes)
         weights = np.exp(beams.log_probs - beams.log_probs[:, :1].astype(float))
         weights /= weights.sum(1, keepdims=True)
@@ -69,7 +81,7 @@ class Network:
         return Guesses(beams, cells, weights, points, scatter_m)
 
     def _guess_one(self, ids: TokenIds, width: Width) -> Guesses:
-        """The same in plain numbers, as NumPy takes longer to start than to do so little."""
+        """`_blended` in plain numbers, as NumPy takes longer to start than to do so little."""
         beams = self.backend.search(ids, width)
         [codes], [log_probs] = beams.codes.tolist(), beams.log_probs.tolist()
         cells = self.grid.few_centres(codes)
@@ -80,22 +92,21 @@ class Network:
         columns = cells, weights, point, summed_distance(point, cells, weights)
         return Guesses(beams, *[np.array([column]) for column in columns])
 
-    def _search(self, groups: Iterable[Windows], width: Width) -> Beams:
-        """The beams of each text."""
-        owners: list[int] = []
-        found = self.backend.search_many(self._batches(groups, owners), width)
-        beams = Beams(*map(np.concatenate, zip(*found, strict=True)))
-        rows = best_windows(beams, np.array(owners))
-        return Beams(beams.codes[rows], beams.log_probs[rows], beams.signals[rows])
+    def _search(self, groups: Iterable[Windows], width: Width) -> Iterator[Beams]:
+        """The beams of each group's texts."""
+        backend, plans = self.backend, deque[tuple[int, NDArray[np.intp]]]()
 
-    def _batches(self, groups: Iterable[Windows], owners: list[int]) -> Iterator[TokenIds]:
-        """Batches of windows. The index of each window's text is appended to `owners`."""
-        start = 0
-        for windows in groups:
-            for rows in windows.by_length(self.backend.batch_tokens, self.backend.batches_at_once):
-                owners += [start + windows.texts[row] for row in rows]
-                yield windows.padded(rows)
-            start += max(windows.texts) + 1
+        def batches() -> Iterator[TokenIds]:
+            for windows in groups:
+                cuts = list(windows.by_length(backend.batch_tokens, backend.batches_at_once))
+                plans.append((len(cuts), np.take(windows.texts, list(chain(*cuts)))))
+                yield from map(windows.padded, cuts)
+
+        for first in (found := backend.search_many(batches(), width)):
+            count, owners = plans.popleft()
+            beams = Beams.joined([first, *islice(found, count - 1)])
+            rows = best_windows(beams, owners)
+            yield Beams(beams.codes[rows], beams.log_probs[rows], beams.signals[rows])
 
 
 def best_windows(beams: Beams, owners: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from hagm_export import export, folding, graphs, quantization
-from hagm_export.quantization import QuantizedLinear
+from hagm_export.quantization import Inputs, QuantizedLinear
 from hagm_sdk.errors import BackendError
 from hagm_train import Run
 from hagm_train.model.hagm import HAGM, Decoder, DecoderShape
@@ -128,5 +128,5 @@ def test_a_huge_channel_does_not_drown_the_others():
     x[:, 0] *= 100
     layer.weight[:, 0] /= 100
     x[:, 1] = 0
-    error = QuantizedLinear(layer, x.amin(0), x.amax(0))(x) - layer(x)
+    error = QuantizedLinear(layer, Inputs.of(x))(x) - layer(x)
     assert error.std() < 0.15 * layer(x).std()

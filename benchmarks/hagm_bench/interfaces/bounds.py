@@ -31,7 +31,7 @@ class _Replay(Backend):
     name, precision = "replay", "fp32"
 
     def __init__(self, model: ModelFolder, batch_tokens: int | None = None) -> None:
-        self.real = open_backend(model, "cpu", threads=1)
+        self.real = open_backend(model, "cpu", "fp32", threads=1)
         self.batch_tokens = batch_tokens or self.real.batch_tokens
         self.batches: list[TokenIds] = []
         self._answers: dict[bytes, Beams] = {}

@@ -48,6 +48,11 @@ class Beams(NamedTuple):
     signals: NDArray[np.float32]
     """(rows, 2), from the encoder: the logit of "none of these", and the log of its own spread."""
 
+    @classmethod
+    def joined(cls, parts: Iterable["Beams"]) -> "Beams":
+        """Several batches as one."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 class Backend(ABC):
     """Runs a model. Every method is safe to call from any thread."""

@@ -15,7 +15,7 @@ from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.network.backends.base import Backend, Beams, TokenIds, Width, immortal
 from hagm_sdk.network.backends.cores import usable_cores
 from hagm_sdk.network.backends.onnx_runtime import (
-    SEARCH_FILES,
+    SEARCH_GRAPHS,
     import_runtime,
     open_session,
     search_files,
@@ -26,6 +26,8 @@ LARGE_BYTES = 256 << 20
 """A model this large has products that are worth splitting between threads."""
 _WIDE_BYTES = 64 << 20
 """A model this large has layers so wide that only a smaller batch stays in the cache."""
+_BATCHES_AHEAD = 64
+"""Enough that the caller seldom waits while it has texts left to prepare."""
 
 
 class CpuBackend(Backend):
@@ -40,8 +42,8 @@ class CpuBackend(Backend):
     def __init__(
         self, model: ModelFolder, precision: str | None = None, threads: int | None = None
     ) -> None:
-        self.precision = precision or "fp32"
-        if self.precision not in SEARCH_FILES:
+        self.precision = precision or model.manifest.cpu_precision
+        if self.precision not in SEARCH_GRAPHS:
             raise ConfigError(f"the cpu back end runs fp32 or int8, not {precision!r}")
         if threads is not None and threads < 1:
             raise ConfigError(f"threads must be 1 or more, not {threads}")
@@ -93,7 +95,7 @@ class CpuBackend(Backend):
             pending: deque[Future[Beams]] = deque()
             for ids in batches:
                 pending.append(pool.submit(self.search, ids, width))
-                if len(pending) > 2 * self.batches_at_once:
+                if len(pending) > max(_BATCHES_AHEAD, 2 * self.batches_at_once):
                     yield pending.popleft().result()
             for future in pending:
                 yield future.result()

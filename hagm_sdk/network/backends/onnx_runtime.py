@@ -15,10 +15,11 @@ from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.network.backends.base import TokenIds, Width
 
 WEIGHTS = "weights.bin"
-"""The external data of every graph but the INT8 one."""
-SEARCH_FILES = {"fp32": ["search.onnx", WEIGHTS], "int8": ["search.int8.onnx"]}
-"""For each precision, the graph and then the files that it refers to."""
+"""The external data of every graph, but for the INT8 one of a pretrained encoder."""
+SEARCH_GRAPHS = {"fp32": "search.onnx", "int8": "search.int8.onnx"}
 
+_LARGEST_BARE_GRAPH = 16 << 20
+"""In bytes. A larger file holds its own weights."""
 _NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 _FATAL_ONLY = 4  # Errors reach us as exceptions, so ONNX Runtime need not print them too.
 
@@ -42,11 +43,13 @@ def import_runtime(extra: str) -> ModuleType:
 
 
 def search_files(model: ModelFolder, precision: str) -> list[Path]:
-    """The checked files of a precision's search graph."""
-    names = SEARCH_FILES[precision]
-    if precision == "int8" and not model.has(names[0]):
+    """The checked files of a precision's search: the graph, and any that it refers to."""
+    name = SEARCH_GRAPHS[precision]
+    if precision == "int8" and not model.has(name):
         raise ConfigError(f"{model.path} has no INT8 variant. Export it again with --int8")
-    return [model.file(name) for name in names]
+    graph = model.file(name)
+    shares = graph.stat().st_size < _LARGEST_BARE_GRAPH and WEIGHTS.encode() in graph.read_bytes()
+    return [graph, model.file(WEIGHTS)] if shares else [graph]
 
 
 def open_session(

@@ -71,7 +71,7 @@ class Probes:
         self, backend: Backend, answer: Beams, width: Width, batches: list[NDArray[np.intp]]
     ) -> None:
         parts = backend.search_many((self.ids[rows] for rows in batches), width)
-        found = Beams(*map(np.concatenate, zip(*parts, strict=True)))
+        found = Beams.joined(parts)
         order = np.concatenate(batches)
         expected = Beams(answer.codes[order], answer.log_probs[order], answer.signals[order])
         if fault := _fault(found, expected, _TOLERANCE[backend.precision]):
