@@ -109,11 +109,16 @@ class Geocoder:
             self.crs = parse_crs(to_crs)
 
         calibration, self._fold = Calibration.of(folder), folder.folding
-        self._book = book = open_book(folder) if address_book else None
-        tokenizer = Tokenizer(
-            folder.file(TOKENIZER), manifest.window, manifest.pad_id, pooled=threads is None
-        )
+        # The back end holds its weights thrice while it loads, so it loads before the rest.
         runner = open_backend(folder, backend, precision, device, threads)
+        try:
+            self._book = book = open_book(folder) if address_book else None
+            tokenizer = Tokenizer(
+                folder.file(TOKENIZER), manifest.window, manifest.pad_id, pooled=threads is None
+            )
+        except BaseException:
+            runner.close()
+            raise
         self.backend, self.precision = runner.name, runner.precision
         self._network = Network(tokenizer, runner, manifest.grid, manifest.beam_width)
         reader = Reader(book) if book else None

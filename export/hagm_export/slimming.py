@@ -13,7 +13,9 @@ from hagm_sdk.errors import BackendError
 from hagm_sdk.geometry.cells import COARSE_LEVELS, Grid
 from hagm_sdk.geometry.metrics import summarize
 from hagm_sdk.geometry.sphere import length
+from hagm_sdk.text.normalize import normalize_batch
 from hagm_train import Run
+from hagm_train.data.noise import Noise
 from hagm_train.data.parts import pair_slot
 from hagm_train.model.embedding import PartEmbedding
 from hagm_train.model.encoders import CompactEncoder
@@ -25,6 +27,8 @@ _COARSE_BEAMS = 12
 """Coarse cells are larger, so fewer of them cover as much ground."""
 _FEWEST_STEPS = 3
 _FEWEST_JUDGED, _MOST_JUDGED = 300, 1000
+_RETYPED = 2
+"""Each is judged as it stands, and this many times as it might be typed."""
 _CHANCE_AUC = 0.001
 """About 1% of the error."""
 _ROUNDING = 0.01
@@ -80,9 +84,11 @@ def is_as_accurate(lighter: Run, run: Run) -> bool:
     places = run.places.take(np.flatnonzero(run.held_out)[:_MOST_JUDGED].tolist())
     if len(places) < _FEWEST_JUDGED:
         return False
+    typed = map(Noise(places.addresses, seed=0).typed, places.addresses * _RETYPED)
+    texts = [*places.texts, *normalize_batch(list(typed), run.folding)]
+    xyz = np.tile(places.xyz, (1 + _RETYPED, 1))
     found, expected = (
-        summarize(length(each.network().guess(places.texts).points - places.xyz)).auc
-        for each in (lighter, run)
+        summarize(length(each.network().guess(texts).points - xyz)).auc for each in (lighter, run)
     )
     return found >= expected - _CHANCE_AUC
 
