@@ -143,7 +143,7 @@ def calibrate(run: Run, model: ModelFolder, address_book: bool) -> Calibration:
     known, held_out = np.flatnonzero(~run.held_out), places.take(np.flatnonzero(run.held_out))
     reader = Reader(book_of(places.take(known), bare=True))
     questions = ask(studied(places, known, seed=0), held_out, run.folding, reader.book.free_text)
-    backend = CpuBackend(model, "fp32", None)
+    backend = CpuBackend(model)
     try:
         network = replace(run.network(), backend=backend)
         guesses = network.guess(questions.texts)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hagm_export.calibration import calibrate
 from hagm_export.graphs import write_graphs
+from hagm_export.slimming import slimmed
 from hagm_sdk.book.cleaning import clean_again
 from hagm_sdk.book.editing import book_lock
 from hagm_sdk.book.places import Places
@@ -81,9 +82,10 @@ def export(
     check_vacant(out, files.MANIFEST, overwrite, _MODEL_FILES)
     trained = Run.open(run)
     _edits_to_keep(out, trained, address_book)
-    description, model = trained.description, trained.model  # This refuses a baseline.
+    trained = slimmed(trained)  # This refuses a baseline.
+    description, model = trained.description, trained.model
     with long_job(progress), ExitStack() as until_published, writing_folder(out) as folder:
-        write_graphs(trained, folder, int8)
+        cpu_precision = write_graphs(trained, folder, int8)
         shutil.copyfile(trained.path / files.TOKENIZER, folder / files.TOKENIZER)
         manifest = Manifest(
             grid=model.grid,
@@ -91,6 +93,7 @@ def export(
             pad_id=description.pad_id,
             beam_width=description.beam_width,
             crs=description.crs,
+            cpu_precision=cpu_precision,
             built=datetime.now(UTC).isoformat(timespec="seconds"),
             rows=len(trained.places),
             bounds=bounding_box(trained.places.xyz),

@@ -1,7 +1,8 @@
 """The best other way to run a model: the loop that anyone would write around a stock export."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ import tokenizers
 from hagm_sdk.folder.files import TOKENIZER
 from hagm_sdk.folder.manifest import ModelFolder
 from hagm_sdk.geometry.cells import START, Codes
-from hagm_sdk.geometry.sphere import EARTH_RADIUS_M, Floats, geometric_median, to_latlon
+from hagm_sdk.geometry.sphere import Floats, geometric_median, to_latlon
 from hagm_sdk.network.backends.base import Width
 from hagm_sdk.network.backends.cores import usable_cores
 from hagm_sdk.network.backends.onnx_runtime import import_runtime
+from hagm_sdk.network.search import BLENDED_M
 from hagm_sdk.text.normalize import normalize_batch
 
 _BATCH_ROWS = 256
-_BLENDED_M = 30.0
 
 
 class UntunedLoop:
@@ -39,7 +40,8 @@ class UntunedLoop:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(model.file(TOKENIZER)))
         self._tokenizer.enable_padding(pad_id=manifest.pad_id)
         self._tokenizer.enable_truncation(manifest.window)
-        self._grid, self._fold = manifest.grid, model.folding
+        self._grid, self._fold = replace(manifest.grid, coarse=False), model.folding
+        self._unspelt_bits = 4 * manifest.grid.coarse
         self._digit_masks = np.where(self._grid.valid_digits(), 0, -np.inf).astype(np.float32)
 
     def __call__(self, texts: Sequence[str]) -> tuple[Floats, Floats, Any]:
@@ -59,12 +61,10 @@ class UntunedLoop:
             inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
             logits, hidden = self._step.run(None, inputs)
             codes = codes * 16 + (logits + digit_mask).argmax(-1)
-        centres = (cell.to_lat_lng() for cell in self._cells(codes))
+        cells = map(s2sphere.CellId.from_token, map(self._grid.token, codes[:, 0].tolist()))
+        centres = (cell.to_lat_lng() for cell in cells)
         lat, lon = np.array([(point.lat().degrees, point.lng().degrees) for point in centres]).T
-        return lat, lon, codes[:, 0]
-
-    def _cells(self, codes: Codes) -> Iterator[s2sphere.CellId]:
-        return map(s2sphere.CellId.from_token, map(self._grid.token, codes.ravel().tolist()))
+        return lat, lon, codes[:, 0] >> self._unspelt_bits
 
 
 class UntunedBeams(UntunedLoop):
@@ -72,12 +72,13 @@ class UntunedBeams(UntunedLoop):
 
     def __init__(self, model: ModelFolder, threads: int | None, width: int) -> None:
         super().__init__(model, threads)
+        self._grid = model.manifest.grid
         self._widths = Width(width).by_step(self._grid.steps)
 
     def _locate(self, memory: Any, mask: Any, hidden: Any) -> tuple[Floats, Floats, Codes]:
         rows = np.arange(len(memory))[:, None]
         codes, totals = np.full(rows.shape, START), np.zeros(rows.shape, np.float32)
-        for digit_mask, width in zip(self._digit_masks, self._widths, strict=True):
+        for digit_mask, width in zip(self._digit_masks, self._widths, strict=False):
             inputs = {"codes": codes, "hidden": hidden, "memory": memory, "mask": mask}
             logits, hidden = self._step.run(None, inputs)
             scores = (totals[:, :, None] + _log_softmax(logits + digit_mask)).reshape(len(rows), -1)
@@ -85,10 +86,8 @@ class UntunedBeams(UntunedLoop):
             beam, digit = np.divmod(choice, 16)
             codes, totals = codes[rows, beam] * 16 + digit, scores[rows, choice]
             hidden = hidden[rows, beam]
-        points = (cell.to_point() for cell in self._cells(codes))
-        xyz = EARTH_RADIUS_M * np.array([(point[0], point[1], point[2]) for point in points])
         weights = np.exp(_log_softmax(totals), dtype=float)
-        median = geometric_median(xyz.reshape(*codes.shape, 3), weights, _BLENDED_M)
+        median = geometric_median(self._grid.centres(codes), weights, BLENDED_M)
         return *to_latlon(median), codes[:, 0]
 
 
