@@ -148,7 +148,7 @@ def test_candidates_start_with_the_answer_whatever_k(either, town):
         assert either.candidates(text, 1) == many[:1]
         assert (many[0].lat, many[0].lon, many[0].token) == (answer.lat, answer.lon, answer.token)
         assert sum(place.probability for place in many) == pytest.approx(1)
-    assert len(many) > 1
+    assert either.book or len(many) > 1  # The book has a street as one place.
     assert either.candidates("hello") == either.candidates(text, bbox=(0, 0, 1, 1)) == []
 
 

@@ -81,10 +81,10 @@ def slimmed(run: Run) -> Run:
 
 def is_as_accurate(lighter: Run, run: Run) -> bool:
     """Whether the held-out rows are enough to show that a lighter model loses nothing."""
-    places = run.places.take(np.flatnonzero(run.held_out)[:_MOST_JUDGED].tolist())
+    places = run.places.take(np.flatnonzero(run.held_out)[:_MOST_JUDGED])
     if len(places) < _FEWEST_JUDGED:
         return False
-    typed = map(Noise(places.addresses, seed=0).typed, places.addresses * _RETYPED)
+    typed = map(Noise(places.addresses, seed=0).typed, [*places.addresses] * _RETYPED)
     texts = [*places.texts, *normalize_batch(list(typed), run.folding)]
     xyz = np.tile(places.xyz, (1 + _RETYPED, 1))
     found, expected = (

@@ -126,14 +126,16 @@ class Completions:
         for at in costs.argsort(kind="stable"):
             layer, way, row = found[owners[at]][0], ways.item(at), rows.item(at)
             if way >= 0 and doors[at] < 0:
-                spot, label = self._whole_way(way, row, layer.depth(entries[at]), fold)
+                places = [self._whole_way(way, row, layer.depth(entries[at]), fold)]
             else:
-                row = layer.door(way, doors.item(at)) if way >= 0 else row
-                spot, label = Spot(self._book.points[row], Source.EXACT, 0.0, row), ""
-            best.setdefault((spot.row, label), Completion(spot, label, odds.item(at)))
-            if len(best) == k:
+                listed = layer.doors(way, doors.item(at)) if way >= 0 else [row]
+                places = [(Spot(self._book.points[r], Source.EXACT, 0.0, r), "") for r in listed]
+            for spot, label in places:
+                share = odds.item(at) / len(places)
+                best.setdefault((spot.row, label), Completion(spot, label, share))
+            if len(best) >= k:
                 break
-        return list(best.values())
+        return list(best.values())[:k]
 
     def _whole_way(self, way: int, row: int, depth: int, fold: Folding) -> tuple[Spot, str]:
         book = self._book
@@ -172,13 +174,11 @@ class _Entries:
         """How many lanes down an entry is."""
         return self._lanes.item(entry).bit_count()
 
-    def door(self, way: int, posting: int) -> int:
-        """The row of a door that was found on a way."""
+    def doors(self, way: int, posting: int) -> list[int]:
+        """The rows of a door that was found on a way."""
         number, _, suffix = self._doors.term(posting).partition(" ")
         ways = self._ways
-        return next(
-            row for row in ways.doors.listed(way, int(number)) if ways.suffix(row) == suffix
-        )
+        return [row for row in ways.doors.listed(way, int(number)) if ways.suffix(row) == suffix]
 
     def search(self, tokens: Tokens, open_number: bool, doorless: bool) -> list[_Found]:
         """What each reading of a text leads to, or if `doorless` what the rest of it does."""

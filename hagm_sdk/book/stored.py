@@ -1,6 +1,5 @@
 """The book's rows as their table wrote them. The doors of a street share one template."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,16 +8,13 @@ import numpy as np
 from hagm_sdk.book.coding import Integers, coded, combined
 from hagm_sdk.book.columns import Columns, Memo, Strings, group, narrow, nested
 from hagm_sdk.book.places import Places
-from hagm_sdk.book.structure import Address, Addresses, Part, Role
+from hagm_sdk.book.structure import Addresses
 from hagm_sdk.book.structure.address import BLANK
 from hagm_sdk.book.structure.addresses import shape_of
+from hagm_sdk.book.structure.cuts import DIGITS, cut_of, with_cut
 from hagm_sdk.progress import tracked
 from hagm_sdk.text.characters import Folding
 from hagm_sdk.text.normalize import normalize_batch
-
-_DIGITS = re.compile("[0-9]+")
-_LANE = re.compile("([0-9]+)(.?)")
-_ROLES = list(Role)
 
 
 def _templates(places: Places) -> Iterator[tuple[str, str]]:
@@ -28,36 +24,11 @@ def _templates(places: Places) -> Iterator[tuple[str, str]]:
     rows = zip(places.shown, addresses.numbers.tolist(), first, strict=True)
     for shown, number, street_first in tracked(rows, "Storing addresses", len(places)):
         shown, digits = shown.replace(BLANK, ""), str(number)
-        if found := [run for run in _DIGITS.finditer(shown) if run[0] == digits]:
+        if found := [run for run in DIGITS.finditer(shown) if run[0] == digits]:
             start, stop = found[-street_first].span()
             yield shown[:start] + BLANK, shown[stop:]
         else:
             yield shown, ""
-
-
-def _cut_of(shape: Address) -> str:
-    """Three characters for each part: its role, and the lengths of its joint and its text."""
-    sizes = ((_ROLES.index(role), len(joint), len(text)) for role, joint, text in shape.parts)
-    return "".join([chr(size) for part in sizes for size in part])
-
-
-def _address(text: str, cut: str, suffix: str) -> Address:
-    """Undo `_cut_of`. A text that no longer fits its cut is left whole."""
-    parts, at, sizes = [], 0, map(ord, cut)
-    for role, joint, size in zip(sizes, sizes, sizes, strict=True):
-        start = at + joint
-        door = _ROLES[role] is Role.DOOR and _DIGITS.match(text, start)
-        stop = door.end() if door else start + size
-        parts.append(Part(_ROLES[role], text[at:start], text[start:stop]))
-        at = stop
-    address = Address(tuple(parts))
-    doors, lanes = address.texts(Role.DOOR), list(map(_LANE.match, address.texts(Role.LANE)))
-    if at != len(text) or not all(lanes) or not all(map(str.isdecimal, doors)):
-        return Address((Part(Role.OTHER, "", text),))
-    if not doors:
-        return address
-    path = tuple((int(lane[1]), lane[2]) for lane in lanes if lane)
-    return Address(address.parts, address.texts(Role.STREET)[0], path, int(doors[0]), suffix)
 
 
 class _Coded:
@@ -101,7 +72,7 @@ class StoredRows:
         return nested(
             heads=_Coded.build(head for head, _ in halves),
             tails=_Coded.build(tail for _, tail in halves),
-            cuts=_Coded.build(map(_cut_of, tracked(shapes, "Storing their parts"))),
+            cuts=_Coded.build(map(cut_of, tracked(shapes, "Storing their parts"))),
             suffixes=_Coded.build(shape.suffix for shape in shapes),
             kept_names=Strings.build(places.kept),
             **{f"kept{at}": Strings.build(kept) for at, kept in enumerate(places.kept.values())},
@@ -139,7 +110,7 @@ class StoredRows:
         codes, firsts = combined(np.asarray(self._template_of)[rows])
         examples = rows[firsts].tolist()
         shapes = (
-            shape_of(_address(text, self._cuts[self._template_of[row]], self.suffix(row)))
+            shape_of(with_cut(text, self._cuts[self._template_of[row]], self.suffix(row)))
             for row, text in zip(
                 examples, normalize_batch(list(map(self.shown, examples)), fold), strict=True
             )

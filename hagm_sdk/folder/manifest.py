@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hagm_sdk.errors import FolderError
+from hagm_sdk.folder.checked import is_sound
 from hagm_sdk.folder.files import FOLDING, MANIFEST, TOKENIZER
 from hagm_sdk.folder.migrations import manifest_from_2
 from hagm_sdk.folder.sealed import checksum, read_json, write_json
@@ -78,8 +79,8 @@ class ModelFolder:
 
     def file(self, name: str) -> Path:
         """The path of a file that is still as export wrote it."""
-        path = self.path / name
-        if not path.is_file() or checksum(path) != self.manifest.checksums.get(name):
+        path, sha = self.path / name, self.manifest.checksums.get(name, "")
+        if not path.is_file() or not is_sound(path.stat(), sha, lambda: checksum(path) == sha):
             raise FolderError(f"{path} is missing or damaged. {COPY_AGAIN}")
         return path
 

@@ -45,7 +45,7 @@ _LOOSE_DASH = re.compile(r"-(?:(?<!\d-)|(?![\da-z]))")
 _LETTER_SLASH = re.compile(r"/(?<=\d/)(?=[a-z]\b)")
 _LOOSE_SLASH = re.compile(r"/(?:(?<![\da-z]/)|(?!\d))")
 _SPACED_FRACTION = re.compile(r" (?<=\d ) *(?=\d/\d\b)")
-_COMMAS = re.compile(r", (?:, )+")
+_COMMAS = re.compile(r", (?<=[,&] , )")
 _NUMBER_COMMA = re.compile(r"^(\d{1,5}(?:-?[a-z]| [a-z])?) ,(?! \d)", re.MULTILINE)
 _FUSED_NUMBER = re.compile(r"^(\d{1,5})(?!eme)(?=[a-z]{3})", re.MULTILINE)
 _HAN_GAP = re.compile(rf"[ ,](?:(?<=[{HAN}].)[ ,]*|[ ,]*(?=[{HAN}]))")
@@ -73,7 +73,7 @@ def _split_words(text: str, spelt_out: tuple[str, ...]) -> str:
     for at in range(len(words) - 1) if spelt_out else ():
         if words[at] != short[at] and f"{words[at]} {short[at + 1]}" in spelt_out:
             short[at] = words[at]
-    text = _COMMAS.sub(", ", " ".join(short))
+    text = _COMMAS.sub("", " ".join(short))
     return "\n".join([line.strip(" ,&") for line in text.split("\0")])
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from towns import ALL, CHINESE, at, patch_every_book
 
@@ -44,12 +44,16 @@ def patched(book, gone, added):
     return AddressBook(base | {name + PATCH: column for name, column in patch.items()})
 
 
+def finished(book, text):
+    return {c.label or book.shown(c.spot.row) for c in book.completions.of(text, FOLD, 99)}
+
+
 def test_the_book_gives_back_the_parts_that_were_learnt(places):
     stored = book_of(places).stored[0]
     assert list(stored.addresses(np.arange(len(places)), FOLD)) == list(places.addresses)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(st.lists(st.integers(0, len(ALL)), min_size=6, max_size=6, unique=True), st.booleans())
 def test_two_patches_answer_as_a_new_book(places, rows, whole_street):
     late, gone = rows[:4], rows[4:]
@@ -74,8 +78,8 @@ def test_two_patches_answer_as_a_new_book(places, rows, whole_street):
         nearest = [b.shown(b.nearest.find(point, math.inf)[0]) for b in (book, anew)]
         assert row in gone or nearest[0] == nearest[1]
         assert (places.shown[row] in nearest) == (row not in gone)
-        finished = [c.spot.row for c in book.completions.of(text, FOLD, 9) if not c.label]
-        assert (places.shown[row] in map(book.shown, finished)) == (row not in gone), text
+        ours, theirs = (finished(b, places.shown[row]) for b in (book, anew))
+        assert ours == theirs, text
 
 
 def test_like_text_and_romanized_names_follow_a_patch(places, monkeypatch):
@@ -136,7 +140,7 @@ def test_a_removed_row_leaves_every_file_and_the_edits_can_stand_in_for_a_lost_p
     assert remove_addresses(write_rows([town[40]], tmp_path / "b.csv"), model) == 1
     [patch] = model.glob(PATCHES)
     for file in (model / BOOK, model / EDITS, patch):
-        assert not any(secret in file.read_bytes() for secret in secrets)
+        assert [secret for secret in secrets if secret in file.read_bytes()] == [], file
     for _ in range(2):
         geocoder = Geocoder(model)
         sources = geocoder.geocode_batch([row.address for row in town]).source

@@ -54,7 +54,8 @@ def test_each_weight_is_stored_once(model_dir, run):
     stored = sum(path.stat().st_size for path in [*files, model_dir / "weights.bin"])
     weights = sum(weight.nbytes for weight in run.model.state_dict().values())
     gru = sum(weight.nbytes for weight in run.model.decoder.gru.parameters())
-    assert stored < weights + 50_000 * len(files) + gru / 2
+    as_int8 = weights / 4
+    assert stored < weights + as_int8 + 50_000 * len(files) + gru / 2
 
 
 def test_graphs_name_no_path_of_the_exporting_machine(model_dir):

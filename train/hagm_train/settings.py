@@ -23,6 +23,8 @@ _ABLATED: dict[Ablation | None, dict[str, Any]] = {
 """What each ablation changes in `DecoderShape`."""
 _COUNTRY_ROWS = 200_000
 """A table of more places than this gets the recipe for a country."""
+_MOST_EXAMPLES = {False: 6e6, True: 4e6}
+"""These bound the time of a training: on door plates, and on free text."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def _preset_recipe(settings: Settings, rows: int, free_text: float) -> Recipe:
     if settings.preset == "paper":
         return Recipe(epochs=settings.epochs or 200, epoch_rows=rows)
     epoch_rows = max(2 * rows, 4000)
-    examples = min(max(9500 * math.sqrt(rows), 36 * rows), 6e6)
+    examples = min(max(9500 * math.sqrt(rows), 36 * rows), _MOST_EXAMPLES[free_text > 0.5])
     large = rows > 50_000
     recipe = Recipe(
         epochs=settings.epochs or math.ceil(examples / epoch_rows),

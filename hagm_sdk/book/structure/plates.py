@@ -156,7 +156,7 @@ class Habits:
             for at, mark in marks:
                 self._last_marks[mark] += -1 if linked(tokens, at) else 2
             closing.update(mark for _, mark in marks[-1:])
-        self._usual_mark = max(self._last_marks.values(), default=0) / 200
+        self._usual_mark = max([0, *self._last_marks.values()]) / 200
         self._ward_marks = {m for m, n in self._last_marks.items() if n > _WARDS * (closing[m] + 1)}
 
         found = [(row, plate) for row in voters for plate in self._plates(rows[row])]

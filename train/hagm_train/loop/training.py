@@ -10,8 +10,7 @@ import torch
 from safetensors.torch import save_file
 
 from hagm_sdk.book.places import Places
-from hagm_sdk.folder.files import FOLDING, TOKENIZER
-from hagm_sdk.folder.manifest import write_folding
+from hagm_sdk.folder.files import TOKENIZER
 from hagm_sdk.folder.sealed import checksum
 from hagm_sdk.geometry.metrics import summarize
 from hagm_sdk.geometry.sphere import length
@@ -103,7 +102,6 @@ def _train_in(folder: Path, table: Prepared, settings: Settings, progress: bool)
         cells=[] if settings.method == "hagm" else batches.keep_to_populated_cells(),
     )
     description.write(folder)
-    write_folding(folder / FOLDING, fold)
     model = description.new_model()
     model.encoder.load_state_dict(weights)
     fit = Fit(model, batches, folder)

@@ -17,6 +17,9 @@ from hagm_train.loop.fit import CHECKPOINT
 from hagm_train.run import DESCRIPTION, FILES, Description
 from hagm_train.settings import Settings
 
+STUDIED = "studied.parquet"
+"""The rows that the network learns from, for a resumed training."""
+
 _MARKER = "unfinished"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -36,7 +39,7 @@ def workspace(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
             _start_afresh(folder, overwrite)
         yield folder
         # A copy, so that the checkpoint stays where `resume` finds it until the run is in place.
-        unwanted = shutil.ignore_patterns(".*", CHECKPOINT, _MARKER, LOCK)
+        unwanted = shutil.ignore_patterns(".*", CHECKPOINT, STUDIED, _MARKER, LOCK)
         with writing_folder(out) as run:
             shutil.copytree(folder, run, ignore=unwanted, dirs_exist_ok=True)
         (folder / CHECKPOINT).unlink(missing_ok=True)
@@ -87,12 +90,13 @@ def _naming_a_full_disk(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def check_resumable(folder: Path, settings: Settings, table_digest: str) -> None:
-    """Refuse to go on from a checkpoint of some other training."""
+def is_resumed(folder: Path, settings: Settings, table_digest: str) -> bool:
+    """Whether there is a checkpoint to go on from. One of some other training is refused."""
     if not (folder / CHECKPOINT).exists():
-        return
+        return False
     begun = Description.read(folder)
     if begun.table_digest != table_digest:
         raise FolderError(f"{folder} was begun on another table, or other columns of it")
     if asdict(Settings()) | begun.settings != asdict(settings):
         raise FolderError(f"{folder} was begun with other settings: {json.dumps(begun.settings)}")
+    return True
