@@ -3,7 +3,8 @@
 import csv
 import math
 import random
-from itertools import product
+from collections.abc import Iterable
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,8 +75,8 @@ def synthetic_town(
     return rows
 
 
-def write_rows(rows: list[Row], path: Path) -> Path:
+def write_rows(rows: Iterable[Row], path: Path) -> Path:
     """Write a new CSV file that `hagm-sdk train` reads."""
     with path.open("x", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([Row._fields, *rows])
+        csv.writer(file).writerows(chain([Row._fields], rows))
     return path

@@ -4,6 +4,7 @@ An edited book has two *layers*: the exported one, and a small patch whose numbe
 it. The patch's columns have the same names, with `PATCH` at the end.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar, cast
@@ -128,6 +129,18 @@ class Strings:
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
+
+    def some(self, wanted: NDArray[np.bool_]) -> Columns:
+        """The columns of the texts that are wanted."""
+        sizes = np.diff(np.asarray(self._starts, np.int64))
+        starts = narrow(np.append(0, sizes[wanted].cumsum()))
+        return {"bytes": np.asarray(self._bytes)[wanted.repeat(sizes)], "starts": starts}
+
+    def find(self, text: str) -> Iterator[int]:
+        """Where a text is, by reading all."""
+        for found in re.finditer(re.escape(text.encode()), self._bytes):
+            if self[at := bisect_right(self._starts, found.start()) - 1] == text:
+                yield at
 
     def erase(self, items: Iterable[int]) -> None:
         """Overwrite some texts with spaces."""

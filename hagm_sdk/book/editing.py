@@ -87,7 +87,7 @@ class _Editor:
         write_edits(path, edits, change)
         if patch and not added:
             columns = sealed.map_arrays(path / BOOK, COPY_AGAIN, writable=True)
-            sealed.write_arrays(path / BOOK, erased(columns, patch))
+            sealed.write_arrays(path / BOOK, erased(columns, patch, self._fold))
 
     def _upgrade(self, edits: Edits, change: AddressBook | BookColumns) -> None:
         with writing_folder(self.folder.path) as new:

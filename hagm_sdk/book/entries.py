@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hagm_sdk.book.coding import Groups, Integers, combined
 from hagm_sdk.book.columns import Columns, Memo, Strings, group, narrow, nested
@@ -51,6 +52,16 @@ class Postings:
         return nested(terms=Strings.build(term for term, _ in ordered)) | {
             "starts": narrow(np.append(lists.starts, len(lists.members))),
             "values": narrow(lists.members),
+        }
+
+    def less(self, unwanted: NDArray[np.bool_]) -> Columns:
+        """The columns without some postings, and without the terms that are left with none."""
+        starts = np.asarray(self._starts, np.int64)
+        starts -= np.flatnonzero(unwanted).searchsorted(starts)
+        used = np.diff(starts) > 0
+        return nested(terms=self._terms.some(used)) | {
+            "starts": narrow(starts[np.append(used, True)]),
+            "values": self.values[~unwanted],
         }
 
     def _find(self, beginning: str) -> tuple[int, int, int]:
@@ -164,6 +175,12 @@ def build_entries(
         "rows": ids[np.append(usual[ways], named)].astype(np.int32),
         "ways": np.append(first_way + ways, np.full(len(named), -1)).astype(np.int32),
     }
+
+
+def words_without(columns: Columns, rows: Integers) -> Columns:
+    """The columns of the entries' words, less those of some rows' named places."""
+    gone, words = np.isin(columns["rows"], rows), Postings(group(columns, "words"))
+    return nested(words=words.less((gone & (columns["ways"] < 0))[words.values >> 6]))
 
 
 def _doors(places: Places, rows: Integers, entries: Integers) -> Iterator[tuple[str, Integers]]:

@@ -8,7 +8,8 @@ import numpy as np
 from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.building import build_layer
 from hagm_sdk.book.coding import Integers
-from hagm_sdk.book.columns import PATCH, Columns
+from hagm_sdk.book.columns import PATCH, Columns, group, nested
+from hagm_sdk.book.entries import words_without
 from hagm_sdk.book.grouping import LONGEST_GAP_M
 from hagm_sdk.book.places import SAME_PLACE_M, Places
 from hagm_sdk.book.reader import Reader
@@ -86,11 +87,15 @@ def patch_of(
     return columns | {"gone_rows": gone, "gone_ways": np.array(sorted(ways), np.int64)}
 
 
-def erased(columns: Columns, patch: Columns) -> Columns:
-    """A book's writable columns, less the texts, numbers and points of what a patch took out."""
+def erased(columns: Columns, patch: Columns, fold: Folding) -> Columns:
+    """A book's writable columns, less the words, numbers and points of what a patch took out."""
     base, rows = AddressBook(columns), patch["gone_rows"]
-    for part in (base.stored[0], base.points, base.similar):
-        part.erase(rows)
+    base.romanized.erase(base.stored[0].addresses(np.setdiff1d(rows, base.gone_rows), fold))
+    base.stored[0].erase(rows)
+    base.points.erase(rows)
     for way in patch["gone_ways"].tolist():
         base.ways.doors.erase(way)
-    return columns | {"gone_rows": rows}
+    words = words_without(group(columns, "completions"), rows)
+    return (
+        columns | nested(similar=base.similar.erase(rows), completions=words) | {"gone_rows": rows}
+    )

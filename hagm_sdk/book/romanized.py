@@ -52,7 +52,8 @@ class Romanized:
 
     def __init__(self, columns: Columns) -> None:
         self._names, self._roles = stacked(Strings, columns, "names"), plain(columns, "roles")
-        self._by_sound = Memo(look_up(group(columns, "sounds")))
+        find = look_up(group(columns, "sounds"), lambda at: self._names[at].isspace())
+        self._by_sound = Memo(find)
 
     @staticmethod
     def build(addresses: Addresses, known: Callable[[str, Role], bool], first: int) -> Columns:
@@ -75,6 +76,12 @@ class Romanized:
 
     def __len__(self) -> int:
         return len(self._names)
+
+    def erase(self, addresses: Addresses) -> None:
+        """Overwrite the names that some addresses have besides their streets and localities."""
+        names = {name for shape in addresses.shapes for name in shape.texts(Role.OTHER)}
+        found = [at for name in names if is_han(name) for at in self._names.find(name)]
+        self._names.erase(at for at in found if _ROLES[self._roles[at]] is Role.OTHER)
 
     def spellings(self, text: str) -> list[str]:
         """The Han texts that a normalized Latin one may stand for, if it names a known place."""

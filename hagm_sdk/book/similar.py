@@ -104,6 +104,12 @@ class _Layer:
         starts = self._starts[runs].astype(np.int64)
         return starts, (self._starts[runs + 1] - starts) * (self._keys[runs] == hashes)
 
+    def without(self, gone: NDArray[np.bool_]) -> Columns:
+        """The columns that change when some texts hold no runs."""
+        unwanted = gone[self._holders]
+        starts = self._starts - np.flatnonzero(unwanted).searchsorted(self._starts)
+        return {"starts": narrow(starts), "holders": self._holders[~unwanted]}
+
     def holders(
         self, starts: Integers, sizes: Integers, points: Floats
     ) -> tuple[Integers, Integers]:
@@ -203,6 +209,8 @@ class SimilarTexts:
         rows = self._rows.take(holders).astype(np.int64)
         return Likes(queries, rows, ranks, cosines, covered, same.cumprod(1).sum(1))
 
-    def erase(self, rows: Integers) -> None:
-        """Overwrite what is kept of some rows in plain text."""
-        self._endings[np.isin(self._rows, rows)] = 0
+    def erase(self, rows: Integers) -> Columns:
+        """Overwrite some rows' endings, and return the columns that no longer lead to them."""
+        gone, [layer] = np.isin(self._rows, rows), self._layers
+        self._endings[gone] = 0
+        return layer.without(gone) if gone.any() else {}

@@ -129,14 +129,18 @@ def test_adding_leaves_the_book_alone_and_a_kill_leaves_the_old_state(model, tmp
 def test_a_removed_row_leaves_every_file_and_the_edits_can_stand_in_for_a_lost_patch(
     model, town, tmp_path, monkeypatch
 ):
-    lines = ["address,lat,lon,owner", "青川市鲸鱼路2号,24.9,121.4,Zebulon"]
+    lines = [
+        "address,lat,lon,owner",
+        "青川市鲸鱼路2号珊瑚书店,24.9,121.4,Zebulon",
+        '"Narwhal Books, 3 Whale Rd",24.9,121.401,',
+    ]
     (table := tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
     with monkeypatch.context() as whole:
         whole.setattr("hagm_sdk.book.editing._PATCHED_ROWS", math.inf)
-        add_addresses(table, model, Columns(keep=("owner",)))
-    secrets = b"Zebulon", "青川市鲸鱼路\0".encode()
+        add_addresses(table, model, Columns(keep=("owner",)), names="keep")
+    secrets = b"Zebulon", b"Narwhal", b"narwhal", "珊瑚书店".encode()
     assert all(secret in (model / BOOK).read_bytes() for secret in secrets)
-    assert remove_addresses(table, model) == 1
+    assert remove_addresses(table, model) == 2
     assert remove_addresses(write_rows([town[40]], tmp_path / "b.csv"), model) == 1
     [patch] = model.glob(PATCHES)
     for file in (model / BOOK, model / EDITS, patch):
