@@ -5,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hagm_sdk.errors import ConfigError
-from hagm_sdk.geometry.cells import LEVELS, Grid, cell_at, edge_m
+from hagm_sdk.geometry.cells import COARSE_LEVELS, LEVELS, Grid, cell_at, edge_m
 from hagm_sdk.geometry.metrics import summarize
 from hagm_sdk.geometry.sphere import (
     EARTH_RADIUS_M,
     distance_m,
     geometric_median,
     length,
+    median_of_few,
     to_latlon,
     to_xyz,
 )
@@ -58,6 +59,24 @@ def test_a_centre_is_within_2_cm_of_s2spheres(lat, lon, level):
     grid, point = Grid.around([cell.to_token()], level), cell.to_point()
     found = grid.centres(np.array(grid.code(cell.to_token())))
     assert length(found - EARTH_RADIUS_M * np.array([point[0], point[1], point[2]])) < 0.02
+
+
+@given(latitudes, longitudes, st.sampled_from(COARSE_LEVELS))
+def test_a_coarse_code_lies_amid_its_cells_with_or_without_numpy(lat, lon, level):
+    fine = Grid(level)
+    coarse, code = Grid(level, coarse=True), fine.code(cell_at(lat, lon, level).to_token())
+    cells = code // 16 * 16 + np.flatnonzero(fine.valid_digits()[-1])
+    assert length(coarse.centres(np.array(code // 16)) - fine.centres(cells).mean(0)) < 0.01
+    for grid, codes in ((fine, cells), (coarse, cells // 16)):
+        assert length(grid.few_centres(codes.tolist()) - grid.centres(codes)).max() < 1e-6
+
+
+@given(st.integers(0, 2**32), st.integers(1, 16))
+def test_the_median_is_the_same_with_or_without_numpy(seed, count):
+    rng = np.random.default_rng(seed)
+    xyz, weights = to_xyz(*rng.normal((25, 121), 0.003, (count, 2)).T), rng.random(count)
+    plain = median_of_few(xyz.tolist(), weights.tolist(), 30)
+    assert length(plain - geometric_median(xyz, weights, 30)) < 1e-3
 
 
 def test_an_impossible_level_is_refused():

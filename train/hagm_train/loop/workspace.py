@@ -94,6 +94,8 @@ def is_resumed(folder: Path, settings: Settings, table_digest: str) -> bool:
     """Whether there is a checkpoint to go on from. One of some other training is refused."""
     if not (folder / CHECKPOINT).exists():
         return False
+    if not (folder / STUDIED).exists():
+        raise FolderError(f"{folder} was begun by an earlier release. Start again with --overwrite")
     begun = Description.read(folder)
     if begun.table_digest != table_digest:
         raise FolderError(f"{folder} was begun on another table, or other columns of it")
