@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 def add(
     table: options.Table,
     model: Annotated[str, Option(help="The model folder to change.")],
-    remove: Annotated[bool, Option("--remove", help="Take the table's addresses out.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Remove the addresses instead.")] = False,
     *,
     columns: "Columns",
     crs: options.Crs = None,
     keep: options.Keep = None,
     names: options.Names = "auto",
 ) -> None:
-    """Put new or corrected addresses in a model's address book, without training."""
+    """Add, correct or remove a model's stored addresses, without training."""
     from hagm_sdk.book.editing import add_addresses, remove_addresses
 
     if remove:

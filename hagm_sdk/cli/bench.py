@@ -18,14 +18,14 @@ def bench(
     table: Annotated[
         Path | None, Argument(help="Addresses to measure on. Default: made-up texts.")
     ] = None,
-    run: Annotated[Path | None, Option(help="The model's run, to compare with PyTorch.")] = None,
+    run: Annotated[Path | None, Option(help="Its run folder, to compare with PyTorch.")] = None,
     baseline: Annotated[
         Path | None, Option(help="An earlier --json report. Exit with 1 on a regression.")
     ] = None,
     rows: Annotated[int, Option(help="The most texts to use, and the largest batch.")] = 4096,
     seconds: Annotated[float, Option(help="The time to spend on each figure.")] = 1.5,
     beam_width: Annotated[
-        int | None, Option(help="For the bare network; 1 is greedy. Default: the model's.")
+        int | None, Option(help="Beam search width; 1 is greedy. Default: the model's.")
     ] = None,
     threads: options.Threads = None,
     device: options.Device = 0,
@@ -34,7 +34,7 @@ def bench(
     crs: options.Crs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Measure speed, memory and parity on each back end that works here."""
+    """Compare the speed, memory and answers of the back ends that work here."""
     from hagm_bench.speed import measuring
     from hagm_bench.speed.regressions import regressions
     from hagm_bench.speed.report import Report

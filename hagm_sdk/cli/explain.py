@@ -17,7 +17,7 @@ def explain(
     address_book: options.AddressBook = True,
     as_json: options.Json = False,
 ) -> None:
-    """Show the readings of an address that were weighed, and what the decoder attended to."""
+    """Show how an address was understood, and where its answer came from."""
     from rich.console import Console
 
     import hagm_sdk.explain

@@ -13,12 +13,18 @@ from hagm_sdk.errors import require
 def export(
     run: Annotated[Path, Argument(help="The run folder that training wrote.")],
     out: Annotated[Path, Option(help="The model folder to write.")],
-    int8: Annotated[bool, Option("--int8", help="Add a quantized variant for the CPU.")] = False,
-    address_book: options.AddressBook = True,
-    credit: Annotated[str, Option(help="The data's source and licence, for the manifest.")] = "",
+    int8: Annotated[
+        bool,
+        Option("--int8", help="Write INT8 weights even where FP32 stays the default."),
+    ] = False,
+    address_book: Annotated[
+        bool,
+        Option(help="Store the table's addresses in the model folder, where they can be read."),
+    ] = True,
+    credit: Annotated[str, Option(help="The data's source and licence, to record.")] = "",
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Turn a run into a model folder to deploy."""
+    """Turn the run folder of a training into a model folder to deploy."""
     require("hagm_export", "train")
     import hagm_export
 

@@ -24,7 +24,7 @@ Input = Annotated[
     Option("--input", help="A CSV, Excel, Parquet, JSON or map file; - is standard input."),
 ]
 Output = Annotated[
-    Path | None, Option(help="Where the table goes with its answers. Default: standard output.")
+    Path | None, Option(help="The file for the table and its answers. Default: standard output.")
 ]
 Format = Annotated[
     str | None,
@@ -38,7 +38,7 @@ ToCrs = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    Option(help="Processes that share a table's rows. Default: one a core, for a large table."),
+    Option(help="Worker processes for --input. Default: up to one per core, from 20,000 rows."),
 ]
 
 _LINES_SHOWN = 10

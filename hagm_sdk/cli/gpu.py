@@ -28,7 +28,7 @@ def build(
 def doctor(
     model: options.Model = "taipei", device: options.Device = 0, as_json: options.Json = False
 ) -> None:
-    """Say what is installed, which back ends work, and how to mend the rest."""
+    """Say what is installed, which back ends work, and how to fix the rest."""
     from hagm_sdk.doctor import diagnose
 
     _show_builds()

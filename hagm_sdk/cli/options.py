@@ -38,15 +38,19 @@ Keep = Annotated[
 ]
 Names = Annotated[
     privacy.Names,
-    Option(help="Whether to store the names beside addresses. auto drops what may be people's."),
+    Option(help="Whether to store names written beside addresses. auto drops personal ones."),
 ]
 
-Model = Annotated[str, Option(help="A model folder, or the name of a built-in model.")]
-Backend = Annotated[str, Option(help="auto, cpu, cuda or tensorrt.")]
-Precision = Annotated[str | None, Option(help="fp32, fp16 or int8. Default: the back end's own.")]
+Model = Annotated[str, Option(help="A model folder, or a built-in model: taipei or cambridge.")]
+Backend = Annotated[str, Option(help="What runs the network: auto, cpu, cuda or tensorrt.")]
+Precision = Annotated[
+    str | None, Option(help="fp32, fp16 or int8. Default: chosen for the model and the back end.")
+]
 Device = Annotated[int, Option(help="The index of the GPU.")]
 Threads = Annotated[int | None, Option(help="CPU threads. Default: all that the process may use.")]
-AddressBook = Annotated[bool, Option(help="Use the table's addresses beside the model.")]
+AddressBook = Annotated[
+    bool, Option(help="Use the model's stored addresses, and not only its neural network.")
+]
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]

@@ -10,9 +10,9 @@ from hagm_sdk.cli.geocode import ModelCrs, ToCrs
 
 def serve(
     model: options.Model,
-    host: Annotated[str, Option(help="0.0.0.0 lets anyone on the network in.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    workers: Annotated[int, Option(min=1, help="Processes, which share the address book.")] = 1,
+    host: Annotated[str, Option(help="0.0.0.0 opens it to the whole network.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    workers: Annotated[int, Option(min=1, help="Server processes. Use one per core.")] = 1,
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="A site whose pages may call it; * for any.")
     ] = None,
@@ -24,7 +24,7 @@ def serve(
     threads: Annotated[int, Option(min=1, help="CPU threads for each worker.")] = 1,
     address_book: options.AddressBook = True,
 ) -> None:
-    """Answer over HTTP, in Nominatim's protocol too, and follow changes to the model."""
+    """Serve a model over HTTP, with Nominatim's API too, and reload it when it changes."""
     from hagm_sdk.service.server import run
 
     engine = {"backend": backend, "precision": precision, "device": device, "threads": threads}

@@ -23,20 +23,23 @@ def train(
     crs: options.Crs = None,
     keep: options.Keep = None,
     names: options.Names = "auto",
-    preset: Literal["compact", "paper"] = "compact",
+    preset: Annotated[
+        Literal["compact", "paper"],
+        Option(help="compact trains on a CPU. paper is the HAGM paper's large model, for a GPU."),
+    ] = "compact",
     encoder: Annotated[str | None, Option(help="A BERT-like model's hub name or folder.")] = None,
     method: Annotated[
         Literal["hagm", "slg", "mlg", "mlsg"],
-        Option(help="HAGM, or a baseline of the paper, which can only be evaluated."),
+        Option(help="hagm, or one of the paper's baselines, which cannot be exported."),
     ] = "hagm",
     ablation: Annotated[
         Literal["no-cross-attention", "no-layer-norm", "self-attention"] | None,
         Option(help="Train HAGM with one module removed or replaced."),
     ] = None,
-    level: Annotated[int, Option(help="The S2 level of the answers; 20 is about 9 m.")] = 20,
-    epochs: Annotated[int | None, Option(help="Default: as the preset and table call for.")] = None,
-    seed: int = 0,
-    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished training.")] = False,
+    level: Annotated[int, Option(help="The S2 cell level to predict; 20 is about 9 m.")] = 20,
+    epochs: Annotated[int | None, Option(help="Default: chosen by preset and table size.")] = None,
+    seed: Annotated[int, Option(help="The random seed.")] = 0,
+    resume: Annotated[bool, Option("--resume", help="Continue an interrupted training.")] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model on a table of addresses and coordinates."""
@@ -59,9 +62,9 @@ def train(
 
 def town(
     out: Annotated[Path, Argument(help="The CSV file to write.")],
-    streets: int = 12,
-    language: Literal["zh", "en"] = "zh",
-    seed: int = 0,
+    streets: Annotated[int, Option(help="The number of streets.")] = 12,
+    language: Annotated[Literal["zh", "en"], Option(help="Chinese or English addresses.")] = "zh",
+    seed: Annotated[int, Option(help="The random seed.")] = 0,
 ) -> None:
     """Write the addresses of a synthetic town, to try training on."""
     from hagm_sdk.synthetic import synthetic_town, write_rows

@@ -10,22 +10,22 @@ from rich.text import Text
 from hagm_sdk.results import Candidate, Reason, Result, Source, Status
 from hagm_sdk.text.display import metres, printable
 
-_KEY = "Attention in percent; * is each digit's strongest. [CLS] is the text as a whole."
+_KEY = "Attention in percent; * marks each digit's highest. [CLS] is the text as a whole."
 _SHADES = {0.5: "bold color(231) on color(25)", 0.25: "color(16) on color(75)"}
 _SHADES |= {0.1: "color(16) on color(153)", 0: ""}
 """The style of a weight from each share upward."""
 
 _REFUSALS = {
-    Status.EMPTY: "the text names nothing",
+    Status.EMPTY: "the text is blank or a placeholder",
     Status.TOO_LONG: "the text is too long for an address",
     Reason.OTHER_PLACE: "the text names a place outside the model's area",
     Reason.UNKNOWN_PLACE: "the model knows no such street or place",
     Reason.NOT_AN_ADDRESS: "the text does not look like an address",
 }
-_FROM_BOOK = "The answer comes from the address book ({source}), not from the cell below."
+_FROM_BOOK = "The answer comes from the address book ({source}), not from the network's cell."
 _ORIGINS = {
-    Source.MODEL: "The answer is the centre of the model's likeliest cells. Below is the first.",
-    Source.SIMILAR: "The answer rests on like texts of the address book (similar).",
+    Source.MODEL: "The answer comes from the network: the centre of its likeliest cells (model).",
+    Source.SIMILAR: "The answer comes from stored addresses with similar text (similar).",
     Source.STREET: "The address book has the street, but cannot place a door on it (street).",
     Source.AREA: "The address book has nothing finer than the town, district or postcode (area).",
 }
@@ -84,14 +84,15 @@ class Explanation:
             shared = self.cell[: -len(self.digits)]
             lines += [Text(), Text(f"Read as: {printable(self.normalized)}"), *self._weighed()]
             known = f" (all of the model's cells start with {shared})" if shared else ""
-            lines += [Text(), Text(f"S2 cell: {self.cell}{known}"), Text(), *self._table(), Text()]
+            lines += [Text(), Text(f"The network's S2 cell: {self.cell}{known}"), Text()]
+            lines += [*self._table(), Text()]
             lines.append(Text(_KEY, "dim"))
         return Text("\n").join(lines)
 
     def _answer(self) -> list[str]:
         result = self.result
         if result.source is None:
-            guess = ["The cell below is only the decoder's guess."] if self.cell else []
+            guess = ["The cell below is only the network's guess."] if self.cell else []
             why = _REFUSALS[result.reason or result.status]
             named = f" ({result.reason})" if result.reason else ""
             return [f"Refused ({result.status}): {why}{named}.", *guess]
@@ -106,7 +107,7 @@ class Explanation:
         shown = self.readings[:_READINGS_SHOWN]
         rows = [["probability", "source", "point", "matched", "left over"], *map(_cells, shown)]
         if (rest := 1 - sum(reading.place.probability for reading in shown)) >= 0.005:
-            rows.append([f"{rest:.1%}", "none of these", "", "", ""])
+            rows.append([f"{rest:.1%}", "all others", "", "", ""])
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         heading, *lines = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
         return [Text(heading, "bold"), *map(Text, lines)]
