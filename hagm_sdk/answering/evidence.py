@@ -80,6 +80,8 @@ FACTS = {
     # The network, and the other readings.
     "from_model": Fact(-0.25, "the log of its distance from the network's point, in its radii"),
     "like_from_model": Fact(-1.2, "the log of that distance in 400 m, for a row of like text"),
+    "from_home": Fact(-1.5, "the log of how far outside the text's first or last town it lies"),
+    "from_agreed_home": Fact(-2.0, "the same, if the network's point lies in that town"),
     "beams_near": Fact(0.0, "the share of the network's beams that lie near it"),
     "support_60": Fact(0.0, "the share of the other readings within 60 m"),
     "support_200": Fact(0.0, "within 200 m"),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.reader import Text
 from hagm_sdk.book.similar import Likes
 from hagm_sdk.book.weighing import Reading
+from hagm_sdk.geometry.sphere import Point, length
 
 NONE, MODEL, FIRST = range(3)
 """The places in a field of "no place", of the network's answer, and of the book's first reading."""
@@ -24,6 +26,8 @@ _SUPPORT_M = np.array([60, 200, 600, 2500], np.float32)
 _SUPPORTS = [COLUMN[f"support_{metres:.0f}"] for metres in _SUPPORT_M]
 _LIKE_SCALE_M = 80.0
 _DOOR_SCALE_M = 5.0
+_OUTSKIRTS_M = 20_000.0
+"""A town's name is also given to the country around it."""
 _NONE_MISSING = 9
 """More than any word weighs."""
 _PRIOR = dict(zip(FACTS, PRIORS.tolist(), strict=True))
@@ -102,6 +106,7 @@ def gather(book: AddressBook, texts: Sequence[Text], opinions: Opinions) -> Gath
     away = apart[:, MODEL]
     _put_likes(sheet, like, likes, away.ravel()[like], book.free_text)
     _put_opinions(sheet, opinions, away, from_beams, book.free_text)
+    _put_home(sheet, texts, opinions.points.tolist())
     sheet.spread(at_home=[any(place.circles for place in text.localities) for text in texts])
 
     present = np.arange(width) < counts[:, None]
@@ -161,6 +166,27 @@ def _put_likes(sheet: _Sheet, at: np.ndarray, likes: Likes, away: Singles, free_
         like_among_doors=not free_text,
         like_from_model=np.log1p(away / 400),
     )
+
+
+def _put_home(sheet: _Sheet, texts: Sequence[Text], origins: list[list[float]]) -> None:
+    """How far each place is from the town that its text starts or ends with."""
+    homes = [_home(text, origin) for text, origin in zip(texts, origins, strict=True)]
+    circles = np.array(homes, np.float32)[:, None]
+    away = length(sheet.points.reshape(*sheet.shape, 3) - circles[..., :3])
+    outside = np.log(np.maximum(away / circles[..., 3], 1))
+    outside[:, NONE] = 0
+    agreed = outside * (outside[:, MODEL, None] == 0)
+    sheet.put(slice(None), from_home=outside.ravel(), from_agreed_home=agreed.ravel())
+
+
+def _home(text: Text, origin: Point) -> tuple[float, ...]:
+    """That town's centre as seen from the network's point, and how far its addresses may lie."""
+    last = len(text.tokens.words)
+    named = [p for p in text.localities if p.circles and p.town and (not p.start or p.stop == last)]
+    if not named:
+        return 0, 0, 0, math.inf
+    centre, reach_m = min(min(named).circles, key=lambda circle: math.dist(circle[0], origin))
+    return *map(sub, centre, origin), reach_m + _OUTSKIRTS_M
 
 
 def _put_opinions(

@@ -106,6 +106,9 @@ class Localities:
         """Those, and the towns of the gazetteer."""
         found = towns_in(tokens, {locality.stop for locality in own})
         named = [Locality(start, stop, *self._towns[ids]) for start, stop, ids in found]
+        if named and own:  # 上海浦东 is two of the table's names, whatever the gazetteer has.
+            covered = sum(locality.used for locality in own)
+            named = [place for place in named if place.circles or place.used & ~covered]
         return longest(own + named) if named else own
 
     def _area(self, area: int) -> tuple[Circles, int, bool]:

@@ -13,12 +13,14 @@ from hagm_sdk.geometry.sphere import Floats, curve_keys, curve_order
 from hagm_sdk.progress import chunks
 from hagm_sdk.text.characters import is_han
 
-_MOST_ROWS = 150
-"""Of the rows that hold a run, this many around the network's answer are read. It bounds the cost
-of a query."""
 _COMMON_SHARE = 0.008
-"""A run that more rows hold, and over this share of them, says little that the network does not
-know, and is not looked up."""
+"""A run that over this share of the rows hold says little that the network does not know, and is
+not looked up."""
+_FEWEST_READ, _MOST_READ = 150, 500
+"""However small the table, a run of so few rows is looked up. However large, no more of a run's rows
+are read than these, around the network's answer, which bounds the cost of a query."""
+_PAIRS_ALONE_ROWS = 200_000
+"""More Han texts than this are indexed by pairs of characters alone, in half the space."""
 _MILESTONE_ROWS = 32
 _ENDING = 8
 """A text usually ends with the name of its shop or compound. This many characters are compared."""
@@ -42,6 +44,13 @@ class Likes(NamedTuple):
 
 def _code_points(text: str) -> Integers:
     return np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.int64)
+
+
+def _run_sizes(texts: Sequence[str]) -> list[int]:
+    """A Han character says as much as two letters."""
+    if 2 * sum(map(is_han, texts)) <= len(texts):
+        return [3, 5]
+    return [2] if len(texts) > _PAIRS_ALONE_ROWS else [2, 3]
 
 
 def _runs(texts: Sequence[str], sizes: Sequence[int]) -> tuple[Integers, Integers]:
@@ -114,13 +123,13 @@ class _Layer:
         self, starts: Integers, sizes: Integers, points: Floats
     ) -> tuple[Integers, Integers]:
         """The texts that hold some runs, each run's around its point; and the run of each."""
-        if len(wide := np.flatnonzero(sizes > _MOST_ROWS)):
+        if len(wide := np.flatnonzero(sizes > _MOST_READ)):
             wanted = _MILESTONE_ROWS * self._milestones.searchsorted(curve_keys(points[wide]))
-            at, last = starts[wide], starts[wide] + sizes[wide] - _MOST_ROWS
+            at, last = starts[wide], starts[wide] + sizes[wide] - _MOST_READ
             for power in reversed(range(2, int(sizes.max()).bit_length())):
                 on = np.minimum(at + (1 << power), last)
-                at = np.where(self._holders[on + _MOST_ROWS // 2] < wanted, on, at)
-            starts[wide], sizes[wide] = at, _MOST_ROWS
+                at = np.where(self._holders[on + _MOST_READ // 2] < wanted, on, at)
+            starts[wide], sizes[wide] = at, _MOST_READ
         return self._holders[ranges(starts, sizes)], np.arange(len(sizes)).repeat(sizes)
 
 
@@ -135,11 +144,10 @@ class SimilarTexts:
 
     @staticmethod
     def build(places: Places, rows: Integers, base: "SimilarTexts | None") -> Columns:
-        """The columns of some rows. A Han character says as much as two letters."""
+        """The columns of some rows."""
         order = curve_order(places.xyz)
         texts = [places.texts[at] for at in order.tolist()]
-        han = 2 * sum(map(is_han, texts)) > len(texts)
-        sizes = base._sizes if base is not None else (2, 3) if han else (3, 5)
+        sizes = base._sizes if base is not None else _run_sizes(texts)
         packed, done = [np.empty(0, np.int64)], 0
         for some in chunks(texts, "Indexing texts"):
             hashes, owners = _runs(some, sizes)
@@ -184,7 +192,7 @@ class SimilarTexts:
         weights = _weights(count, np.maximum(counts, 1))
         norms = np.sqrt(np.bincount(queries, weights, len(texts)))
 
-        telling, packed, first = counts <= max(_MOST_ROWS, _COMMON_SHARE * count), [], 0
+        telling, packed, first = counts <= max(_FEWEST_READ, _COMMON_SHARE * count), [], 0
         for layer, (starts, sizes) in zip(self._layers, found, strict=True):
             holders, index = layer.holders(starts, sizes * telling, points[queries])
             packed.append(((queries << 28) + first)[index] + holders << _INDEX_BITS | index)
