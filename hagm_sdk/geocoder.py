@@ -66,7 +66,7 @@ class Geocoder:
     Args:
         model: A model folder, or the name of a built-in model.
         backend: "auto" takes the fastest that works. A named one that cannot run raises.
-        precision: "fp32", "fp16" or "int8". By default, the back end's usual one.
+        precision: "fp32", "fp16" or "int8". By default, the fastest that export found no loss in.
         device: The index of the GPU.
         threads: CPU threads. By default, as many as the process may use.
         address_book: Whether to use the model's address book, if it has one.

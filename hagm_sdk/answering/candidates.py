@@ -69,15 +69,15 @@ def weigh(
 def _of_one_spelling(
     resolver: Resolver, text: str, near: Point | None, inside: Inside | None
 ) -> tuple[Outcome, list[Weighed]]:
-    """The network runs once. An open text is read and ranked once too, unless a box bears on it."""
+    """The network runs once. An open text is read again only for a box, or for more namesakes."""
     outcome, [(_, opinions)] = resolver.settled(text, near), resolver.ask([text])
     assert resolver.reader
     book = resolver.reader.book
     if isinstance(read := outcome, Text):
         ranking = rank(book, [read], opinions, resolver.calibration)
         [outcome] = resolver.judge.outcomes([read], ranking)
-    if inside or not isinstance(read, Text):
-        read = resolver.reader.read(text, near, inside)
+    if inside or not isinstance(read, Text) or read.cut_short:
+        read = resolver.reader.read(text, near, inside, every=True)
         read.widen()
         ranking = rank(book, [read], opinions, resolver.calibration)
     assert not isinstance(outcome, Text)

@@ -19,7 +19,8 @@ from hagm_sdk.geometry.sphere import Point, length
 NONE, MODEL, FIRST = range(3)
 """The places in a field of "no place", of the network's answer, and of the book's first reading."""
 
-_MOST_READINGS = 72
+_BESIDE_NAMESAKES = 8
+"""So many more readings are weighed than a text may have streets of one name."""
 _LIKES = {True: (20, 0.02), False: (4, 0.4)}
 """How many rows of like text are weighed, and their least cosine: in free text, and not."""
 _SUPPORT_M = np.array([60, 200, 600, 2500], np.float32)
@@ -50,13 +51,13 @@ def prior_log_odds(reading: Reading) -> float:
     return sum([_PRIOR[name] * value for name, value in reading.evidence.items()])
 
 
-def _likeliest(readings: list[Reading]) -> list[Reading]:
+def _likeliest(readings: list[Reading], most: int) -> list[Reading]:
     """Those that stand a chance by the priors, likeliest first."""
     if len(readings) < 2:
         return readings[:]
     odds = list(map(prior_log_odds, readings))
     least = max(odds) - 9
-    order = sorted(range(len(odds)), key=odds.__getitem__, reverse=True)[:_MOST_READINGS]
+    order = sorted(range(len(odds)), key=odds.__getitem__, reverse=True)[:most]
     return [readings[at] for at in order if odds[at] > least]
 
 
@@ -85,7 +86,7 @@ class _Sheet:
 
 def gather(book: AddressBook, texts: Sequence[Text], opinions: Opinions) -> Gathered:
     """The field of some texts, given what the network makes of them."""
-    readings = [_likeliest(text.readings) for text in texts]
+    readings = [_likeliest(text.readings, text.namesakes + _BESIDE_NAMESAKES) for text in texts]
     likes = book.similar.search(
         [text.normalized for text in texts], opinions.points, *_LIKES[book.free_text]
     )

@@ -59,7 +59,8 @@ class Presenter:
             answered = status == Status.OK
         if found:
             points, sources, radii, matched, rows = zip(*found, strict=True)
-            own = to_latlon(np.fromiter(chain.from_iterable(points), float).reshape(-1, 3))
+            # NumPy's arctangent would differ from a lone answer's in the last bit.
+            own = np.fromiter(chain.from_iterable(map(latlon_of, points)), float).reshape(-1, 2).T
             numbers[:5, answered] = *self.converted(*own), radii, *own
             numbers[5] = self.level
             labels[:2, answered] = _objects(sources), _objects(matched)

@@ -18,6 +18,8 @@ SAME_STREET_M = 1000.0
 """Doors of one street name belong to one street while no gap between them is much above this."""
 _OTHER_DOOR_M = 60.0
 """One plate, in two localities and this far apart, is two doors. Parallel streets lie no closer."""
+_OTHER_STREET_M, _FEWEST_TWINS = 500.0, 3
+"""So many plates that two towns have this far apart show two streets, however long those are."""
 LONGEST_GAP_M = 4000.0
 """Where the numbers go on across it, as they do in a sparse table."""
 
@@ -71,18 +73,19 @@ class _Namesakes:
 
     def _by_town(self, rows: Integers) -> list[Integers]:
         """Split what is really the streets of two towns: the same numbers, at different places."""
-        if len(rows) == 1 or (self._towns[rows] == self._towns[rows[0]]).all():
+        towns, shapes, codes = self._towns, self._addresses.shapes, self._addresses.codes
+        if len(rows) == 1 or (towns[rows] == towns[rows[0]]).all():
             return [rows]
         plates, firsts = combined(self._plates[rows])
-        twins, (shapes, codes) = (
-            rows[firsts[plates]],
-            (self._addresses.shapes, self._addresses.codes),
-        )
-        far = length(self._xyz[rows] - self._xyz[twins]) > _OTHER_DOOR_M
+        twins = rows[firsts[plates]]
+        apart_m = length(self._xyz[rows] - self._xyz[twins])
+        far = np.flatnonzero(apart_m > _OTHER_DOOR_M)
         pairs = zip(codes[rows[far]].tolist(), codes[twins[far]].tolist(), strict=True)
-        if sum(not places_agree(shapes[a], shapes[b]) for a, b in pairs) <= len(rows) / 20:
+        far = far[np.array([not places_agree(shapes[a], shapes[b]) for a, b in pairs], bool)]
+        plain = (apart_m[far] > _OTHER_STREET_M) & (towns[rows[far]] != towns[twins[far]])
+        if len(far) <= len(rows) / 20 and plain.sum() < _FEWEST_TWINS:
             return [rows]
-        return list(Groups.by(combined(self._towns[rows])[0], members=rows))
+        return list(Groups.by(combined(towns[rows])[0], members=rows))
 
     def _bridged(self, groups: list[Integers]) -> list[Integers]:
         """Join the groups whose numbers follow on from one another."""

@@ -92,8 +92,13 @@ class Localities:
 
     def own(self, tokens: Tokens) -> list[Locality]:
         """The book's localities that a text names."""
-        found = self._book.area_phrases.find(tokens.words)
-        named = [Locality(start, stop, *self._areas[areas[0]]) for start, stop, areas in found]
+        words, lane_marks = tokens.words, self._book.ways.lane_marks
+        named = [
+            Locality(start, stop, *self._areas[areas[0]])
+            for start, stop, areas in self._book.area_phrases.find(words)
+            # A few rows may have 5段 ahead of their street, but it is a section of most.
+            if not (words[stop - 1] in lane_marks and is_number(words[start]))
+        ]
         return longest(named) if len(named) > 1 else named
 
     def names_nothing(self, word: str) -> bool:

@@ -29,7 +29,8 @@ from hagm_sdk.text.language import CROSSING_WORDS
 from hagm_sdk.text.tokens import Tokens, is_character, is_number, respelt
 
 _MOST_MENTIONS = 6
-_MOST_NAMESAKES = 64
+_MOST_NAMESAKES, _EVERY_NAMESAKE = 64, 1000
+"""So many streets of one name are read for an answer, and so many to list them all."""
 _LEFT_OVER = frozenset(["left_names", "left_numbers"])
 """What may be a part of a longer name."""
 _MOST_CROSSED = 4
@@ -43,19 +44,27 @@ class Reader:
         self.fast_lane = FastLane(book, self.localities)
         self.hinted = HintedNames(book.names)
 
-    def read(self, text: str, near: Point | None = None, inside: Inside | None = None) -> "Text":
+    def read(
+        self,
+        text: str,
+        near: Point | None = None,
+        inside: Inside | None = None,
+        every: bool = False,
+    ) -> "Text":
         """A text, ready to give its readings. Namesakes `near` or `inside` come first."""
-        return Text(self, text, near, inside)
+        return Text(self, text, near, inside, _EVERY_NAMESAKE if every else _MOST_NAMESAKES)
 
 
 class Text:
     """One text, as one book reads it. `readings` grows from the plain ones to the far-fetched."""
 
     def __init__(
-        self, reader: Reader, text: str, near: Point | None, inside: Inside | None
+        self, reader: Reader, text: str, near: Point | None, inside: Inside | None, namesakes: int
     ) -> None:
         book, localities, self._hinted = reader.book, reader.localities, reader.hinted
         self._book, self.normalized, self.near, self._inside = book, text, near, inside
+        self.namesakes, self.cut_short = namesakes, False
+        """The most streets of one name that are read, and whether there were more."""
         self.tokens = tokens = respelt(text)
         self._lean = book.free_text and is_character(tokens.words[0])
         """Rows of like text do the work of far-fetched readings, at a tenth of their cost."""
@@ -163,7 +172,8 @@ class Text:
             away = length(centres - self.near) if self.near else np.zeros(len(streets))
             outside = ~self._inside(centres) if self._inside else away < 0
             streets = [streets[at] for at in np.lexsort((away, outside)).tolist()]
-        return streets[:_MOST_NAMESAKES]
+        self.cut_short |= len(streets) > self.namesakes
+        return streets[: self.namesakes]
 
     def _doors(self, mentions: list[Mention]) -> Iterator[Reading]:
         for mention in mentions:

@@ -17,8 +17,8 @@ _COMMON_SHARE = 0.008
 """A run that over this share of the rows hold says little that the network does not know, and is
 not looked up."""
 _FEWEST_READ, _MOST_READ = 150, 500
-"""However small the table, a run of so few rows is looked up. However large, no more of a run's rows
-are read than these, around the network's answer, which bounds the cost of a query."""
+"""However small the table, a run of so few rows is looked up. However large, only so many of a
+run's rows are read, around the network's answer, which bounds the cost of a query."""
 _PAIRS_ALONE_ROWS = 200_000
 """More Han texts than this are indexed by pairs of characters alone, in half the space."""
 _MILESTONE_ROWS = 32

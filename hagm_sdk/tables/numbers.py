@@ -3,12 +3,17 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hagm_sdk.geometry.sphere import Floats
 from hagm_sdk.tables.table import Column, as_texts
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _ANGLE = re.compile(
@@ -22,19 +27,28 @@ _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 def parse_numbers(cells: Column, metres: bool = False) -> Floats:
     """A column as numbers, with NaN for a cell that is blank or unreadable."""
-    import pyarrow as pa  # It is slow to load, and geocoding one address needs none of it.
-
-    numeric = pa.types.is_floating, pa.types.is_decimal, pa.types.is_integer
-    if isinstance(cells, pa.Array) and any(fits(cells.type) for fits in numeric):
-        numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if pa.types.is_decimal(cells.type):  # Arrow's cast may miss the nearest float by one.
-            numbers = numbers.round(cells.type.scale)
-        return np.where(np.isfinite(numbers), numbers, np.nan)
+    if not isinstance(cells, Sequence) and (numbers := _typed_numbers(cells)) is not None:
+        return _finite(numbers)
     texts = as_texts(cells)
     if not metres:  # There, 304.500 has a separator of thousands.
-        with suppress(pa.ArrowInvalid):
-            return parse_numbers(pa.array(texts, pa.string()).cast(pa.float64()))
+        with suppress(ValueError):
+            return _finite(np.array(texts, np.float64))
     return np.array([parse_number(text, metres) for text in texts], dtype=np.float64)
+
+
+def _typed_numbers(cells: "pa.Array") -> Floats | None:
+    import pyarrow as pa  # It is slow to load, and a text file needs none of it.
+
+    numeric = pa.types.is_floating, pa.types.is_decimal, pa.types.is_integer
+    if not any(fits(cells.type) for fits in numeric):
+        return None
+    numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    # Arrow's cast of a decimal may miss the nearest float by one.
+    return numbers.round(cells.type.scale) if pa.types.is_decimal(cells.type) else numbers
+
+
+def _finite(numbers: Floats) -> Floats:
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def parse_number(text: str, metres: bool = False) -> float:

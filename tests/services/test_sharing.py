@@ -93,7 +93,7 @@ def test_a_built_in_model_is_pickled_by_name(model_dir, texts, monkeypatch, tmp_
 
 def test_async_takes_what_geocode_takes(geocoder, texts):
     values = [None, float("nan"), 12, texts[0].encode()]
-    assert asyncio.run(gathered(geocoder, values)) == list(geocoder.geocode_batch(values))
+    assert asyncio.run(gathered(geocoder, values)) == list(map(geocoder.geocode, values))
 
 
 def test_leaving_the_block_answers_the_calls_made_in_it(model_dir, texts, check):
