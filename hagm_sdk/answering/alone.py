@@ -12,7 +12,7 @@ from hagm_sdk.book.towns import towns
 from hagm_sdk.geometry.sphere import Point
 from hagm_sdk.results import Reason, Source
 from hagm_sdk.text.characters import HAN
-from hagm_sdk.text.language import AREA_ENDINGS, TOWN_ENDINGS
+from hagm_sdk.text.language import TOWN_ENDINGS
 from hagm_sdk.text.tokens import Tokens, is_character, is_number, respelt
 
 _HAN_NAME = 3
@@ -23,11 +23,12 @@ _BOX_M = 2000.0
 """Small beside the reach of a town."""
 
 _LETTERS = rf"[^ \d,&/{HAN}-]{{2}}"
-_HAN_HEAD = re.compile(
-    rf"(?!.*{_LETTERS})([{HAN}]{{2,6}}?[{''.join(sorted(TOWN_ENDINGS))}]|[{HAN}]{{2}})[{HAN}]{{3}}"
-)
-_HAN_SIGN = re.compile(rf"[{''.join(sorted(AREA_ENDINGS))}]|\d(?![\d号])|{_LETTERS}")
-"""Without one of these, a town in a Han text counts only if it leads."""
+_TOWN = f"[{''.join(sorted(TOWN_ENDINGS))}]"
+_HAN_HEAD = re.compile(rf"(?!.*{_LETTERS})([{HAN}]{{2,6}}?{_TOWN}|[{HAN}]{{2}})[{HAN}]{{3}}")
+_HAN_SIGN = re.compile(rf"^..{_TOWN}|\d{{4}}|{_LETTERS}")
+"""An unknown town's name, a postcode, or a town in another script."""
+_HAN_SEAM = re.compile(rf"(?:^|(?<=[^{HAN}])|(?<=\d[{HAN}])|(?=...?{_TOWN}))(?=([{HAN}]{{2}}))")
+"""The first two characters at each place where `towns_in` looks for a name."""
 
 
 class Unaided:
@@ -63,7 +64,9 @@ class Unaided:
             return number.isdecimal() and self._own_streets[rest, box]
         if (head := _HAN_HEAD.match(text)) and self._own_heads[head[1]]:
             return True
-        return not (_HAN_SIGN.search(text) or towns().phrases.starts(text[:2]))
+        return not (
+            _HAN_SIGN.search(text) or any(map(towns().phrases.starts, _HAN_SEAM.findall(text)))
+        )
 
     def _is_own_town(self, head: str) -> bool:
         named = self._home.localities(respelt(head), _NO_POINT)

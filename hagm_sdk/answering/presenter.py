@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.crs import NAMED, convert, stated
 from hagm_sdk.errors import ConfigError
 from hagm_sdk.geometry.cells import token_within
-from hagm_sdk.geometry.sphere import Inside, Point, latlon_of, to_latlon, to_xyz, within
+from hagm_sdk.geometry.sphere import Inside, Point, latlon_of, latlons_of, to_latlon, to_xyz, within
 from hagm_sdk.results import Candidate, Objects, Reason, Result, Results, Status
 
 
@@ -59,8 +58,7 @@ class Presenter:
             answered = status == Status.OK
         if found:
             points, sources, radii, matched, rows = zip(*found, strict=True)
-            # NumPy's arctangent would differ from a lone answer's in the last bit.
-            own = np.fromiter(chain.from_iterable(map(latlon_of, points)), float).reshape(-1, 2).T
+            own = latlons_of(points)
             numbers[:5, answered] = *self.converted(*own), radii, *own
             numbers[5] = self.level
             labels[:2, answered] = _objects(sources), _objects(matched)

@@ -119,7 +119,7 @@ def _streets(places: Places, layout: Layout, first_way: int, base: AddressBook |
     key_of, _ = coded(map(name_key, spellings))
     distinct = [spellings[at] for at in combined(key_of)[1].tolist()]
     known = base.names if base else None
-    ids, new = _numbered(distinct, known and known.find, len(known.texts) if known else 0)
+    ids, new = _numbered(distinct, known.find if known else None, len(known.texts) if known else 0)
     usual = Groups.by(owners, members=rows).sorted_by(-np.bincount(pairs)).firsts.tolist()
     labels = [_label(places, row, names[codes[row]]) for row in tracked(usual, "Naming streets")]
     named = zip(map(str, ids[key_of].tolist()), (first_way + owners).tolist(), strict=True)
@@ -153,7 +153,8 @@ def _areas(places: Places, layout: Layout, base: AddressBook | None) -> Columns:
     of_rows = Groups(area_of, list(map(len, wide))).take(codes)
     members = Groups.by(of_rows.members, members=of_rows.owners)
 
-    ids, new = _numbered(names, base and base.area_named, len(base.area_names) if base else 0)
+    known, first = (base.area_named, len(base.area_names)) if base else (None, 0)
+    ids, new = _numbered(names, known, first)
     id_of, streets = dict(zip(names, ids.tolist(), strict=True)), layout.streets
     firsts = combined(streets.owners, codes[streets.members])[1]
     by_street = Groups.by(

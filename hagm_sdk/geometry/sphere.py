@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from operator import mul
 
 import numpy as np
@@ -34,6 +34,13 @@ def latlon_of(point: Point) -> tuple[float, float]:
     """`to_latlon` of one point."""
     x, y, z = point
     return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
+
+
+def latlons_of(points: Sequence[Point]) -> Floats:
+    """`latlon_of` each point, as two rows. `to_latlon` may differ from it in the last bit."""
+    x, y, z = zip(*points, strict=True)
+    angles = chain(map(math.atan2, z, map(math.hypot, x, y)), map(math.atan2, y, x))
+    return np.degrees(np.fromiter(angles, float)).reshape(2, -1)
 
 
 def length(vectors: NDArray[np.floating]) -> Floats:

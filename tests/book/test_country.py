@@ -1,13 +1,21 @@
 """What only a table of many towns shows. All the tables are synthetic."""
 
 import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
 from test_structure import HAN_NAMES, places_of
 
+from hagm_sdk.answering.alone import Unaided
 from hagm_sdk.answering.calibration import Calibration, Opinions
 from hagm_sdk.answering.field import FIRST
 from hagm_sdk.answering.verdicts import rank
 from hagm_sdk.book.building import book_of
+from hagm_sdk.book.home import Home
 from hagm_sdk.book.reader import Reader
+from hagm_sdk.geometry.sphere import to_xyz
+from hagm_sdk.text.normalize import normalize
+
+PIECES = ["三民路", "12号", "3", "东湖区", "广东省", "广州", "市", "青川市", "书店", " Paris "]
 
 
 def doors(form, numbers, east, north=0):
@@ -62,3 +70,10 @@ def test_a_likelier_name_in_another_city_loses_to_the_city_that_was_named():
 
     assert likeliest_m("体育场西临灯塔国际大酒店") > 400_000
     assert likeliest_m("云泽市体育场西临灯塔国际大酒店") < 1000
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join))
+def test_the_quick_test_for_other_towns_misses_none_that_the_full_one_finds(text):
+    unaided, point = Unaided(Home.of(["云泽市"]), lambda _: True), to_xyz(-40, -130).tolist()
+    if text := normalize(text):
+        assert not (unaided.is_plainly_here(text, point) and unaided.is_elsewhere(text, point))
