@@ -132,7 +132,7 @@ class Strings:
 
     def some(self, wanted: NDArray[np.bool_]) -> Columns:
         """The columns of the texts that are wanted."""
-        sizes: NDArray[np.int64] = np.diff(np.asarray(self._starts, np.int64))
+        sizes: NDArray[Any] = np.diff(np.asarray(self._starts, np.int64))
         starts = narrow(np.append(0, sizes[wanted].cumsum()))
         return {"bytes": np.asarray(self._bytes)[wanted.repeat(sizes)], "starts": starts}
 
