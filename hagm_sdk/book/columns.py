@@ -75,7 +75,7 @@ class Stack:
 
     def take(self, rows: Any, *axis: int) -> NDArray[Any]:
         """Some items, as an array."""
-        upper = (rows := np.asarray(rows)) >= self._cut
+        upper = (rows := np.asarray(rows, np.intp)) >= self._cut
         low = self._lower.take(rows[~upper], *axis)
         high = self._upper.take(rows[upper] - self._cut, *axis)
         taken = np.empty((len(rows), *low.shape[1:]), np.result_type(low, high))
@@ -248,6 +248,10 @@ class Points:
     def take(self, rows: Any) -> Floats:
         """Some of the points, as an array."""
         return self._array.take(rows, 0) / _UNITS_PER_METRE
+
+    def put(self, rows: Any, xyz: Floats) -> None:
+        """Overwrite some points."""
+        self._array[rows] = np.rint(xyz * _UNITS_PER_METRE)
 
     def erase(self, rows: Any) -> None:
         """Overwrite some points with zeros."""

@@ -1,28 +1,30 @@
 """Adding addresses to a model's book and removing them, without training."""
 
+import logging
 import math
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.building import book_of
 from hagm_sdk.book.cleaning import Report, clean
 from hagm_sdk.book.columns import Columns as BookColumns
-from hagm_sdk.book.grouping import SAME_STREET_M, places_agree
+from hagm_sdk.book.grouping import SAME_STREET_M
+from hagm_sdk.book.identity import cleaned_into, nearest_place, replaced_rows
 from hagm_sdk.book.patching import erased, patch_of, rows_about
 from hagm_sdk.book.places import SAME_PLACE_M, Places, normalized
 from hagm_sdk.book.privacy import Names
 from hagm_sdk.book.reader import Reader
 from hagm_sdk.book.store import Edits, open_book, write_edits
-from hagm_sdk.book.structure import Address, Role
 from hagm_sdk.crs import convert, stated
 from hagm_sdk.errors import FolderError, TableError
 from hagm_sdk.folder import sealed
@@ -37,7 +39,8 @@ from hagm_sdk.folder.manifest import (
 )
 from hagm_sdk.geometry.sphere import Floats, length, to_xyz
 from hagm_sdk.tables import Columns, Rows, read_places, read_texts
-from hagm_sdk.text.normalize import normalize_batch
+
+log = logging.getLogger(__name__)
 
 _PATCHED_ROWS = 5_000
 """A smaller book is learnt and built anew at each edit."""
@@ -101,14 +104,14 @@ class _Editor:
         own = self.folder.manifest.crs
         if not (rows.crs and (crs or own)):
             return rows
-        usable = (
-            (np.abs(rows.lat) <= 90)
-            & (np.abs(rows.lon) <= 180)
-            & ((rows.lat != 0) | (rows.lon != 0))
-        )
-        lat, lon = rows.lat.copy(), rows.lon.copy()
+        usable, lat, lon = _usable(rows), rows.lat.copy(), rows.lon.copy()
         lat[usable], lon[usable] = convert(lat[usable], lon[usable], rows.crs, stated(own))
         return replace(rows, lat=lat, lon=lon)
+
+
+def _usable(rows: Rows) -> NDArray[np.bool_]:
+    on_earth = (np.abs(rows.lat) <= 90) & (np.abs(rows.lon) <= 180)
+    return on_earth & ((rows.lat != 0) | (rows.lon != 0))
 
 
 @contextmanager
@@ -118,40 +121,6 @@ def _editing(model: str | Path) -> Iterator[_Editor]:
         raise FolderError(f"{model} is built in. Copy {path} elsewhere, and change the copy")
     with book_lock(path):
         yield _Editor(ModelFolder.open(path))
-
-
-def _same_door(named: Address, stored: Address, apart_m: float) -> bool:
-    """Whether two wordings of one street and number are one door."""
-    both_name_a_town = bool(named.texts(Role.AREA) and stored.texts(Role.AREA))
-    return apart_m < SAME_PLACE_M or (
-        places_agree(named, stored) and (apart_m < SAME_STREET_M or both_name_a_town)
-    )
-
-
-def _nearest_place(places: Places, rows: list[int], point: np.ndarray) -> list[int]:
-    """Of some rows, the one nearest to a point, and those that lie with it."""
-    xyz = places.xyz[rows]
-    together = length(xyz - xyz[length(xyz - point).argmin()]) < SAME_PLACE_M
-    return np.array(rows)[together].tolist()
-
-
-def _replaced_rows(both: Places, stored: int) -> set[int]:
-    """Of the first rows, which are `stored`, those that the others give anew, in any words."""
-    by_key = defaultdict(list)
-    addresses, texts, xyz = both.addresses, both.texts, both.xyz
-    for row, address in enumerate(islice(addresses, stored)):
-        by_key[texts[row] if address.described else address[1:]].append(row)
-    gone: set[int] = set()
-    for new in range(stored, len(both)):
-        named = addresses[new]
-        same = [
-            row
-            for row in by_key[texts[new] if named.described else named[1:]]
-            if texts[row] == texts[new]
-            or _same_door(named, addresses[row], math.dist(xyz[row], xyz[new]))
-        ]
-        gone.update(_nearest_place(both, same, xyz[new]) if same else ())
-    return gone
 
 
 def add_addresses(
@@ -174,19 +143,22 @@ def add_addresses(
             raise TableError(f"{table} has no address to add. {report}")
         editor.look_at(added.texts, added.xyz)
         both, stored = editor.places + added, len(editor.places)
-        gone, parts = _replaced_rows(both, stored), both.addresses.take(slice(stored, None))
-        editor.save(gone, _with_kept_values(added, editor.places, gone).knowing(parts))
+        replaced, parts = replaced_rows(both, stored), both.addresses.take(slice(stored, None))
+        gone = set(chain.from_iterable(replaced))
+        editor.save(gone, _with_kept_values(added, editor.places, replaced).knowing(parts))
     return report, len(gone)
 
 
-def _with_kept_values(added: Places, stored: Places, replaced: set[int]) -> Places:
-    """A corrected address holds on to the kept columns that the correction does not give."""
-    rows = {stored.texts[row]: row for row in replaced}
-    inherited = {
-        name: [column[rows[text]] if text in rows else "" for text in added.texts]
-        for name, column in stored.kept.items()
-    }
-    return replace(added, kept=inherited | added.kept)
+def _with_kept_values(added: Places, stored: Places, replaced: list[list[int]]) -> Places:
+    """A corrected address holds on to the kept values that the correction does not give."""
+    kept = dict(added.kept)
+    for name, column in stored.kept.items():
+        given = kept.get(name, [""] * len(added))
+        kept[name] = [
+            value or max((column[row] for row in rows), default="")
+            for value, rows in zip(given, replaced, strict=True)
+        ]
+    return replace(added, kept=kept)
 
 
 def remove_addresses(
@@ -197,43 +169,50 @@ def remove_addresses(
     An address that the book has at several places needs coordinates, to say which goes.
     """
     with _editing(model) as editor:
-        texts = normalized(read_texts(Path(table), columns), editor.folder.folding)
-        editor.look_at(texts, np.empty((0, 3)))
-        places, reader, by_text = editor.places, Reader(editor.book), defaultdict(list)
-        for row, text in enumerate(places.texts):
-            by_text[text].append(row)
-        gone, unclear = set(), {}
-        for text in texts:
-            rows = by_text.get(text) or editor.among_places(
-                reader.read(text).named_rows() if text else []
-            )
-            if rows and np.ptp(places.xyz[rows], axis=0).max() > SAME_PLACE_M:
-                unclear[text] = rows
-            else:
-                gone.update(rows)
-        if unclear:
-            gone.update(_by_coordinates(editor, unclear, Path(table), columns, crs))
-        if gone:
+        try:
+            located = editor.in_own_system(read_places(Path(table), columns, crs), crs)
+            written, xyz = located.texts, to_xyz(located.lat, located.lon)
+            xyz[~_usable(located)] = np.nan
+        except TableError:
+            written = read_texts(Path(table), columns)
+            xyz = np.full((len(written), 3), np.nan)
+        texts = normalized(written, editor.folder.folding)
+        editor.look_at(texts, xyz)
+        found = list(map(_Finder(editor).rows, texts, xyz))
+        if gone := set(chain.from_iterable(found)):
             editor.save(gone, Places())
+    if missed := [text for text, rows in zip(written, found, strict=True) if text and not rows]:
+        log.warning("Not in the book: %s of the rows, such as %r", f"{len(missed):,}", missed[0])
     return len(gone)
 
 
-def _by_coordinates(
-    editor: _Editor, unclear: dict[str, list[int]], table: Path, columns: Columns, crs: str | None
-) -> Iterator[int]:
-    def refusal(text: str) -> TableError:
-        return TableError(
-            f"The book has {text!r} at {len(unclear[text])} places, so nothing was removed. "
-            "Give that row the coordinates of the one to remove, or a row for each"
-        )
+class _Finder:
+    """Finds what a removal names among an editor's `places`. A point that is not given is NaN."""
 
-    try:
-        rows = editor.in_own_system(read_places(table, columns, crs), crs)
-    except TableError as error:
-        raise refusal(next(iter(unclear))) from error
-    texts = normalize_batch(rows.texts, editor.folder.folding)
-    for text, point in zip(texts, to_xyz(rows.lat, rows.lon), strict=True):
-        if text in unclear:
-            if not length(editor.places.xyz[unclear[text]] - point).min() < SAME_STREET_M:
-                raise refusal(text)
-            yield from _nearest_place(editor.places, unclear[text], point)
+    def __init__(self, editor: _Editor) -> None:
+        self._editor, self._places, self._reader = editor, editor.places, Reader(editor.book)
+        self._by_text = defaultdict(list)
+        for row, text in enumerate(editor.places.texts):
+            self._by_text[text].append(row)
+
+    def rows(self, text: str, point: Floats) -> list[int]:
+        """The rows of a normalized text, at one place."""
+        rows = self._by_text.get(text) or (self._in_other_words(text, point) if text else [])
+        if not rows or np.ptp(self._places.xyz[rows], axis=0).max() <= SAME_PLACE_M:
+            return rows
+        if not length(self._places.xyz[rows] - point).min() < SAME_STREET_M:
+            raise TableError(
+                f"The book has {text!r} at {len(rows)} places, so nothing was removed. "
+                "Give that row the coordinates of the one to remove, or a row for each"
+            )
+        return nearest_place(self._places, rows, point)
+
+    def _in_other_words(self, text: str, point: Floats) -> list[int]:
+        editor, places, read = self._editor, self._places, self._reader.read(text)
+        rows = editor.among_places(read.named_rows())
+        if np.isnan(point).any():
+            named = [p for p in read.localities if p.area >= 0 and not p.used & read.street_words]
+            areas = [editor.book.area_names[place.area] for place in named]
+            return [row for row in rows if all(name in places.texts[row] for name in areas)]
+        rows = [row for row in rows if math.dist(places.xyz[row], point) < SAME_PLACE_M]
+        return rows or cleaned_into(places, text, point)

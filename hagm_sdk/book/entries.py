@@ -177,10 +177,12 @@ def build_entries(
     }
 
 
-def words_without(columns: Columns, rows: Integers) -> Columns:
-    """The columns of the entries' words, less those of some rows' named places."""
-    gone, words = np.isin(columns["rows"], rows), Postings(group(columns, "words"))
-    return nested(words=words.less((gone & (columns["ways"] < 0))[words.values >> 6]))
+def entries_without(columns: Columns, rows: Integers, ways: Integers) -> Columns:
+    """The columns of the words and the doors, less those of some ways and rows' named places."""
+    own = columns["ways"]
+    gone = np.where(own < 0, np.isin(columns["rows"], rows), np.isin(own, ways))
+    words, doors = (Postings(group(columns, name)) for name in ("words", "doors"))
+    return nested(words=words.less(gone[words.values >> 6]), doors=doors.less(gone[doors.values]))
 
 
 def _doors(places: Places, rows: Integers, entries: Integers) -> Iterator[tuple[str, Integers]]:

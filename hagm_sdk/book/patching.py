@@ -9,7 +9,7 @@ from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.building import build_layer
 from hagm_sdk.book.coding import Integers
 from hagm_sdk.book.columns import PATCH, Columns, group, nested
-from hagm_sdk.book.entries import words_without
+from hagm_sdk.book.entries import entries_without
 from hagm_sdk.book.grouping import LONGEST_GAP_M
 from hagm_sdk.book.places import SAME_PLACE_M, Places
 from hagm_sdk.book.reader import Reader
@@ -89,13 +89,13 @@ def patch_of(
 
 def erased(columns: Columns, patch: Columns, fold: Folding) -> Columns:
     """A book's writable columns, less the words, numbers and points of what a patch took out."""
-    base, rows = AddressBook(columns), patch["gone_rows"]
-    base.romanized.erase(base.stored[0].addresses(np.setdiff1d(rows, base.gone_rows), fold))
+    base, rows, ways = AddressBook(columns), patch["gone_rows"], patch["gone_ways"]
+    fresh = np.setdiff1d(rows, base.gone_rows)
+    base.romanized.erase(base.stored[0].addresses(fresh, fold))
+    base.area_extents.blur(base.points.take(fresh))
     base.stored[0].erase(rows)
     base.points.erase(rows)
-    for way in patch["gone_ways"].tolist():
-        base.ways.doors.erase(way)
-    words = words_without(group(columns, "completions"), rows)
-    return (
-        columns | nested(similar=base.similar.erase(rows), completions=words) | {"gone_rows": rows}
-    )
+    base.ways.erase(ways)
+    entries = entries_without(group(columns, "completions"), rows, ways)
+    changed = nested(similar=base.similar.erase(rows), completions=entries)
+    return columns | changed | {"gone_rows": rows}

@@ -188,10 +188,21 @@ class Text:
                 if self._lower >> at & 1:
                     continue
                 tokens = ahead if at < mention.start else self.tokens
-                for path in paths(self._book.ways, street, tokens, at):
+                for path in self._in_its_town(list(paths(self._book.ways, street, tokens, at))):
                     yield (reading := self._door(mention, street, at, path))
                     if path.levels and path.spot.source is Source.EXACT and reading.undoubted:
                         self._lower |= span(at + 1, path.stop)
+
+    def _in_its_town(self, found: list[Path]) -> list[Path]:
+        """Of one street's far doors that bear one plate, those whose rows best fit the text."""
+        listed = [path for path in found if path.spot.source is Source.EXACT]
+        if len(listed) < 2 or len({path[1:] for path in listed}) > 1:
+            return found
+        book = self._book
+        labels = [book.area_labels[place.area] for place in self.localities if place.area >= 0]
+        fits = [sum(label in book.shown(path.spot.row) for label in labels) for path in listed]
+        worse = [path for path, fit in zip(listed, fits, strict=True) if fit < max(fits)]
+        return [path for path in found if path not in worse]
 
     def _door(self, mention: Mention, street: int, at: int, path: Path) -> Reading:
         book, spot, label = self._book, path.spot, ""

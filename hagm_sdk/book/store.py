@@ -54,7 +54,8 @@ class Edits:
         for row in rows:
             digest, point = _digest(table.texts[row]), (table.xyz[row] / _ROUNDED_M).round()
             some = [*removed.get(digest, ()), [int(axis) * _ROUNDED_M for axis in point]]
-            removed[digest] = some if left[table.texts[row]] else []
+            others_stay = left[table.texts[row]] and removed.get(digest) != []
+            removed[digest] = some if others_stay else []
         return removed
 
     def spared(self, table: Places) -> list[int]:

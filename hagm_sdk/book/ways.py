@@ -29,7 +29,7 @@ from hagm_sdk.book.layout import Layout, Plating, rank
 from hagm_sdk.book.places import SAME_PLACE_M
 from hagm_sdk.book.streets import Estimate, Streets, stacked_streets
 from hagm_sdk.book.structure import Role
-from hagm_sdk.geometry.sphere import Floats, Point, length
+from hagm_sdk.geometry.sphere import Floats, Point, box_keys, length
 from hagm_sdk.progress import chunks
 from hagm_sdk.results import Source
 
@@ -41,6 +41,7 @@ _SIBLING_M = 40.0
 """How far apart the buildings of one number usually stand."""
 _FEW_BUILDINGS = 8
 """A number with more is a compound, whose first building says little of the rest."""
+_BLURRED_M = 100
 _SECTION_M = 250.0
 """Lanes that reach this far, on a way with few doors of its own, are sections of it."""
 _MARK = re.compile(r"([^\d-]+)(\d*)")
@@ -101,6 +102,16 @@ class Extents:
     def __getitem__(self, at: int) -> Extent:
         return Extent(self._centres[at], self._reaches[at], self._rows[at])
 
+    def erase(self, groups: Integers) -> None:
+        """Overwrite the centres of some groups."""
+        self._centres.erase(groups)
+
+    def blur(self, xyz: Floats) -> None:
+        """Move each centre that is one of some points to the corner of its box."""
+        centres = self._centres.take(np.arange(len(self)))
+        on_one = np.isin(box_keys(centres, 1), box_keys(xyz, 1))
+        self._centres.put(on_one, (centres[on_one] / _BLURRED_M).round() * _BLURRED_M)
+
 
 def _centimetres(vectors: Floats) -> Integers:
     return (100 * length(vectors)).astype(np.int32)
@@ -112,7 +123,7 @@ class Ways:
     def __init__(self, columns: Columns, points: Points, suffix: Callable[[int], str]) -> None:
         self._points, self.suffix = points, suffix
         """The suffix of a stored door."""
-        mouths = stacked(Points, columns, "mouths")
+        self._mouths = mouths = stacked(Points, columns, "mouths")
         self.doors, self.lanes = (
             stacked_streets([Streets(layer, at) for layer in layers(group(columns, name))])
             for name, at in (("doors", points), ("lanes", mouths))
@@ -160,6 +171,14 @@ class Ways:
         )
         mark_of = narrow([0] * len(layout.streets) + [labels[mark] for mark in marks])
         return columns | {"mark_of": mark_of, "plating": np.array(plating, np.uint8)}, labels
+
+    def erase(self, ways: Integers) -> None:
+        """Overwrite the numbers and the points of some ways that are no longer read."""
+        for way in ways.tolist():
+            self.doors.erase(way)
+            self.lanes.erase(way)
+        self.extents.erase(ways)
+        self._mouths.erase(ways)
 
     def under(self, way: int) -> list[int]:
         """A way, and all its lanes at every depth."""

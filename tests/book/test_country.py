@@ -36,6 +36,15 @@ def test_two_districts_that_number_one_long_road_anew_keep_their_own_doors():
     assert (spot.source, reader.book.shown(spot.row)[:6]) == ("interpolated", "云泽市西湖区")
 
 
+def test_of_two_doors_with_one_plate_the_named_districts_is_read():
+    rows = side_streets("云泽市东湖区", 0) + side_streets("云泽市西湖区", 1600)
+    rows += doors("云泽市东湖区三民路{}号", range(1, 201), 0)
+    rows += doors("云泽市西湖区三民路{}号", (1,), 1610)
+    reader = Reader(book_of(places_of(rows)))
+    for text in ("云泽市西湖区三民路1号", "云泽市东湖区三民路1号"):
+        assert reader.book.shown(reader.read(text[3:]).plain().spot.row) == text
+
+
 def test_a_section_stays_one_though_some_rows_have_it_for_a_locality():
     rows = side_streets("云泽市东湖区", 0)
     for section in range(1, 6):

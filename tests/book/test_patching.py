@@ -15,7 +15,7 @@ from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.building import book_of
 from hagm_sdk.book.columns import PATCH
 from hagm_sdk.book.editing import add_addresses, remove_addresses
-from hagm_sdk.book.patching import patch_of
+from hagm_sdk.book.patching import erased, patch_of
 from hagm_sdk.book.places import Places
 from hagm_sdk.book.reader import Reader
 from hagm_sdk.book.store import Edits
@@ -150,4 +150,20 @@ def test_a_removed_row_leaves_every_file_and_the_edits_can_stand_in_for_a_lost_p
         sources = geocoder.geocode_batch([row.address for row in town]).source
         assert np.flatnonzero(sources != "exact").tolist() == [40]
         assert geocoder.book.size == len(town) - 1
+        assert geocoder.reverse(24.9, 121.4, within_m=math.inf).matched in {r.address for r in town}
         patch.unlink(missing_ok=True)
+
+
+def _removing(book):
+    return patch_of(book, np.array([book.size - 1]), Places(), FOLD, "seal")
+
+
+def test_nothing_in_an_erased_book_lies_at_a_removed_door_or_bears_its_number(places):
+    lone = at("7731 Whale Rd, Narwhalton", 9000, 9000)
+    both = places + Places(normalize_batch([lone.address]), [lone.address], to_xyz(*lone[1:])[None])
+    book = book_of(both)
+    point, patch = book.columns["points.xyz"][-3:].tobytes(), _removing(book)
+    secrets = point, b"7731"
+    assert all(any(s in column.tobytes() for column in book.columns.values()) for s in secrets)
+    columns = erased({name: c.copy() for name, c in book.columns.items()}, patch, FOLD)
+    assert [name for name, c in columns.items() if any(s in c.tobytes() for s in secrets)] == []
