@@ -88,7 +88,7 @@ class _Editor:
             self._upgrade(edits, change)
             return
         write_edits(path, edits, change)
-        if patch and not added:
+        if patch and not added and len(patch["gone_rows"]) > len(book.columns["gone_rows"]):
             columns = sealed.map_arrays(path / BOOK, COPY_AGAIN, writable=True)
             sealed.write_arrays(path / BOOK, erased(columns, patch, self._fold))
 

@@ -26,7 +26,9 @@ _ENDING = 8
 """A text usually ends with the name of its shop or compound. This many characters are compared."""
 _MIXER = 0x61C8864680B583EB
 _INDEX_BITS = 24
-_QUERIES_AT_ONCE = 128
+_READ_AT_ONCE = 12_000
+"""Rows of one run of each query. With more, the arrays outgrow the processor's cache."""
+_WORTH_PRUNING = 4000
 
 
 class Likes(NamedTuple):
@@ -87,6 +89,15 @@ def _weights(texts: int, holders: Integers) -> Floats:
     return np.log1p(texts / holders) ** 2
 
 
+def _floors(queries: Integers, scores: Floats, most: int) -> Floats:
+    """For each pair, a score that its query's best reach: the least of `most` stretches' best."""
+    starts = np.flatnonzero(run_starts(queries))
+    counts = np.diff(starts, append=len(queries))
+    cuts = starts[:, None] + counts[:, None] * np.arange(most) // most
+    floors = np.maximum.reduceat(scores, cuts.ravel()).reshape(-1, most).min(1)
+    return (floors * (counts >= most)).repeat(counts)
+
+
 def _best(queries: Integers, scores: Floats, most: int) -> tuple[Integers, Integers]:
     """The indices of each query's best pairs, and their ranks. `queries` is sorted."""
     index = np.arange(len(queries))
@@ -141,6 +152,7 @@ class SimilarTexts:
         self._norms, self._rows = (plain(columns, name, np.asarray) for name in ("norms", "rows"))
         self._endings = plain(columns, "endings", lambda flat: flat.reshape(-1, _ENDING))
         self._sizes = columns["sizes"].tolist()
+        self._common = max(_FEWEST_READ, int(_COMMON_SHARE * len(self)))
 
     @staticmethod
     def build(places: Places, rows: Integers, base: "SimilarTexts | None") -> Columns:
@@ -178,9 +190,9 @@ class SimilarTexts:
 
         `points` are where the network puts the texts.
         """
-        parts = []
-        for start in range(0, len(texts), _QUERIES_AT_ONCE):
-            some = slice(start, start + _QUERIES_AT_ONCE)
+        parts, step = [], _READ_AT_ONCE // min(self._common, _MOST_READ)
+        for start in range(0, len(texts), step):
+            some = slice(start, start + step)
             queries, *rest = self._search(texts[some], points[some], most, least)
             parts.append((queries + start, *rest))
         return Likes(*map(np.concatenate, zip(*parts, strict=True)))
@@ -192,7 +204,7 @@ class SimilarTexts:
         weights = _weights(count, np.maximum(counts, 1))
         norms = np.sqrt(np.bincount(queries, weights, len(texts)))
 
-        telling, packed, first = counts <= max(_FEWEST_READ, _COMMON_SHARE * count), [], 0
+        telling, packed, first = counts <= self._common, [], 0
         for layer, (starts, sizes) in zip(self._layers, found, strict=True):
             holders, index = layer.holders(starts, sizes * telling, points[queries])
             packed.append(((queries << 28) + first)[index] + holders << _INDEX_BITS | index)
@@ -205,9 +217,10 @@ class SimilarTexts:
         queries, holders = pairs >> 28, pairs & (1 << 28) - 1
         cosines = shared / (norms[queries] * self._norms.take(holders))
 
-        alike = np.flatnonzero(cosines >= least)
         if len(self._gone):
-            alike = alike[~np.isin(self._rows.take(holders[alike]), self._gone)]
+            cosines[np.isin(self._rows.take(holders), self._gone)] = 0
+        floors = _floors(queries, cosines, most) if len(queries) > _WORTH_PRUNING else least
+        alike = np.flatnonzero((cosines >= least) & (cosines >= floors))
         best, ranks = _best(queries[alike], cosines[alike], most)
         queries, holders, shared, cosines = (
             c[alike[best]] for c in (queries, holders, shared, cosines)

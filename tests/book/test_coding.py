@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hagm_sdk.book.coding import Groups, coded, combined
 from hagm_sdk.book.columns import Index, narrow
+from hagm_sdk.book.similar import _floors
 
 int32s = st.one_of(st.integers(-3, 3), st.integers(-(2**31), 2**31 - 1))
 
@@ -44,3 +45,11 @@ def test_an_index_gives_each_key_its_values(pairs, other):
         expected[key].add(value)
     for key in (*expected, other):
         assert list(index.get(key)) == sorted(expected[key])
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.floats(0, 1)), min_size=1), st.integers(1, 5))
+def test_pruning_spares_each_querys_best(pairs, most):
+    queries, scores = map(np.array, zip(*sorted(pairs, key=lambda pair: pair[0]), strict=True))
+    floors = _floors(queries, scores, most)
+    for own in (queries == query for query in set(queries)):
+        assert np.sort(scores[own])[-most:].min() >= floors[own].max()
