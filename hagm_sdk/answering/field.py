@@ -111,15 +111,14 @@ def gather(book: AddressBook, texts: Sequence[Text], opinions: Opinions) -> Gath
     sheet.spread(at_home=[any(place.circles for place in text.localities) for text in texts])
 
     present = np.arange(width) < counts[:, None]
-    odds = np.where(present, (PRIORS @ sheet.facts).reshape(shape), np.float32(ABSENT))
+    facts = sheet.facts.T.reshape(*shape, -1)
+    odds = np.where(present, facts @ PRIORS, np.float32(ABSENT))
     odds[:, NONE] = ABSENT
     own = 2 * shares(odds)
     around = (apart < _SUPPORT_M[:, None, None, None]).astype(np.float32)
     sheet.facts[_SUPPORTS] = ((own[:, None] @ around)[:, :, 0] - own).reshape(len(around), -1)
     sheet.facts[COLUMN["prior"]] = own.ravel()
-    field = Field(
-        sheet.facts.T.reshape(*shape, -1), points, sheet.log_scales.reshape(shape), present
-    )
+    field = Field(facts, points, sheet.log_scales.reshape(shape), present)
     return Gathered(field, readings, rows.reshape(shape), apart)
 
 

@@ -48,9 +48,10 @@ class Ranker:
     def __call__(self, field: Field) -> tuple[Singles, Singles]:
         """The log-odds and the scale in metres of each reading."""
         first, biases, outputs = self._layers
-        sums = first @ field.facts.reshape(-1, len(FACTS)).T
-        both = sums[:2] + outputs @ np.maximum(sums[2:] + biases, 0)
-        log_odds, log_scales = both.reshape(2, *field.present.shape)
+        # Text by text: one large product would wake the threads of BLAS, which then spin.
+        sums = first @ field.facts.transpose(0, 2, 1)
+        both = sums[:, :2] + outputs @ np.maximum(sums[:, 2:] + biases, 0)
+        log_odds, log_scales = both.transpose(1, 0, 2)
         scales = np.exp(np.minimum(np.maximum(field.log_scales + log_scales, 0), 15))
         log_odds[~field.present] = ABSENT
         return log_odds, scales
