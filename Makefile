@@ -16,7 +16,7 @@ demo: .venv/runtime
 	$(BIN)/hagm-sdk geocode --model cambridge "795 Massachusetts Avenue"
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/development
 	$(BIN)/ruff check

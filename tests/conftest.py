@@ -25,8 +25,9 @@ def town():
 def workshop(tmp_path_factory):
     """Set HAGM_TEST_WORKSHOP to a folder to keep the trained model between test runs."""
     kept = os.environ.get("HAGM_TEST_WORKSHOP")
-    folder = Path(kept) if kept else tmp_path_factory.mktemp("workshop")
-    folder.mkdir(exist_ok=True)
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "")
+    folder = Path(kept, worker) if kept else tmp_path_factory.mktemp("workshop")
+    folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
