@@ -12,7 +12,7 @@ from hagm_sdk.crs import convert, is_projected, stated
 from hagm_sdk.errors import ConfigError, TableError
 from hagm_sdk.geocoder import Geocoder
 from hagm_sdk.geometry.metrics import THRESHOLDS_M, Metrics, summarize
-from hagm_sdk.geometry.sphere import Floats, distance_m, to_xyz
+from hagm_sdk.geometry.sphere import Floats, distance_m, is_located, to_xyz
 from hagm_sdk.results import Results, Source
 from hagm_sdk.tables import Columns, read_places
 from hagm_sdk.text.characters import installed_folding
@@ -41,7 +41,7 @@ class Truth:
         """
         places = read_places(Path(table), columns, crs)
         lat, lon = places.lat, places.lon
-        usable = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+        usable = is_located(lat, lon)
         if not usable.any():
             raise TableError(f"{table} has no row with coordinates")
         lat, lon = lat[usable], lon[usable]

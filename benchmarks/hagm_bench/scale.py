@@ -13,8 +13,7 @@ from typing import Annotated
 import typer
 
 from hagm_bench.command import new_app, run
-from hagm_bench.interfaces.processes import PROGRAM
-from hagm_sdk.errors import HagmError
+from hagm_bench.interfaces.processes import PROGRAM, failure
 from hagm_sdk.synthetic import Row, synthetic_town, write_rows
 
 _CHARACTERS = "青白金银翠紫丹碧禾鹭桂杏柳溪岚泉松竹梅兰荷枫榕桐霞虹星月鹤雁鹿麟"
@@ -46,7 +45,7 @@ def _cost(*arguments: str | Path) -> tuple[float, float]:
         _, process.returncode, usage = os.wait4(process.pid, 0)
         if process.returncode:
             log.seek(0)
-            raise HagmError(log.read().strip().rpartition("\n")[2].removeprefix("Error: "))
+            raise failure(log.read())
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
 
 from hagm_sdk.book.address_book import AddressBook
 from hagm_sdk.book.building import book_of
@@ -37,7 +36,7 @@ from hagm_sdk.folder.manifest import (
     ModelFolder,
     write_description,
 )
-from hagm_sdk.geometry.sphere import Floats, length, to_xyz
+from hagm_sdk.geometry.sphere import Floats, is_located, length, to_xyz
 from hagm_sdk.tables import Columns, Rows, read_places, read_texts
 
 log = logging.getLogger(__name__)
@@ -104,14 +103,9 @@ class _Editor:
         own = self.folder.manifest.crs
         if not (rows.crs and (crs or own)):
             return rows
-        usable, lat, lon = _usable(rows), rows.lat.copy(), rows.lon.copy()
+        usable, lat, lon = is_located(rows.lat, rows.lon), rows.lat.copy(), rows.lon.copy()
         lat[usable], lon[usable] = convert(lat[usable], lon[usable], rows.crs, stated(own))
         return replace(rows, lat=lat, lon=lon)
-
-
-def _usable(rows: Rows) -> NDArray[np.bool_]:
-    on_earth = (np.abs(rows.lat) <= 90) & (np.abs(rows.lon) <= 180)
-    return on_earth & ((rows.lat != 0) | (rows.lon != 0))
 
 
 @contextmanager
@@ -172,7 +166,7 @@ def remove_addresses(
         try:
             located = editor.in_own_system(read_places(Path(table), columns, crs), crs)
             written, xyz = located.texts, to_xyz(located.lat, located.lon)
-            xyz[~_usable(located)] = np.nan
+            xyz[~is_located(located.lat, located.lon)] = np.nan
         except TableError:
             written = read_texts(Path(table), columns)
             xyz = np.full((len(written), 3), np.nan)

@@ -132,7 +132,6 @@ class Ways:
         self._all_labels = stacked(Strings, columns, "labels")
         self._labels, self._mark_of = Memo(self._all_labels.__getitem__), plain(columns, "mark_of")
         self.plating = Plating(*map(bool, columns["plating"]))
-        self._stacked = self.plating.stacked
         self._marks = set(stacked(Strings, columns, "marks"))
         self.lane_marks = set(stacked(Strings, columns, "lane_marks"))
         self.door_marks = set(stacked(Strings, columns, "door_marks")) | self.lane_marks
@@ -222,14 +221,16 @@ class Ways:
             suffixes = list(map(self.suffix, rows))
             if same := [row for row, own in zip(rows, suffixes, strict=True) if own == suffix]:
                 return self._gathered(same, Source.EXACT)
-            unranked = len(rows) > _FEW_BUILDINGS and not self._stacked and not rank(number, suffix)
+            unranked = (
+                len(rows) > _FEW_BUILDINGS and not self.plating.stacked and not rank(number, suffix)
+            )
             if unranked or any(
                 own[:1] != "-" and own[-1:].isdigit() for own in (suffix, *suffixes)
             ):
                 return [self._among_buildings(rows, suffixes, suffix)]
         elif not self.doors.size(way):
             return []
-        sub = rank(number, suffix) if suffix and not self._stacked else 0
+        sub = rank(number, suffix) if suffix and not self.plating.stacked else 0
         point, slack, row, inward = self.doors.locate(way, number, sub)
         if slack > 2 * _LANE_MOUTH_M and self.lanes.size(way) > 1:
             by_lanes = self.lanes.locate(way, number)

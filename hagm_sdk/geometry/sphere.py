@@ -128,6 +128,11 @@ def curve_keys(xyz: Floats) -> NDArray[np.uint64]:
     return steps[0] << np.uint64(1) | steps[1]
 
 
+def is_located(lat: Floats, lon: Floats) -> NDArray[np.bool_]:
+    """Which coordinates are on Earth, and are neither NaN nor the placeholder (0, 0)."""
+    return (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+
+
 def within(bbox: Sequence[float], lat: Floats, lon: Floats) -> NDArray[np.bool_]:
     """Which points lie in (south, west, north, east), which may straddle the 180th meridian."""
     south, west, north, east = bbox

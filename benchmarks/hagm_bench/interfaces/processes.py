@@ -16,11 +16,16 @@ from hagm_sdk.errors import HagmError, require
 PROGRAM = Path(sysconfig.get_path("scripts"), "hagm-sdk")
 
 
+def failure(printed: str) -> HagmError:
+    """The error in the last line that a failed command printed."""
+    return HagmError(printed.strip().rpartition("\n")[2].removeprefix("Error: "))
+
+
 def run(*command: str | Path) -> None:
     """Run a command, and raise its last line if it fails."""
     process = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if process.returncode:
-        raise HagmError(process.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
+        raise failure(process.stderr)
 
 
 def start(task: Task) -> Iterator[Figures]:
